@@ -1,0 +1,4 @@
+# Defaults live in code: a user's `config:` replaces this row's whole object.
+- insert:
+    - id: wechat-queue
+      name: dsh-wechat-queue
