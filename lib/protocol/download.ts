@@ -1,0 +1,103 @@
+import { createDecipheriv, createHash } from 'node:crypto'
+import { open } from 'node:fs/promises'
+import { BLOCK_BYTES, type Cdn, chooseUrl, CIPHER, discard, httpFailure, onDisk, withRetries } from './cdn.ts'
+import { withDeadline } from './deadline.ts'
+import type { Attachment } from './inbound.ts'
+import { MediaError } from './media-error.ts'
+import { urlUnder } from './origins.ts'
+
+export interface DownloadTarget {
+  path: string
+  maxBytes: number
+}
+
+type Chunks = AsyncIterable<Uint8Array>
+
+/** Streams an attachment through decryption into `target.path`, which is whole and synced, or else gone. */
+export async function download(
+  cdn: Cdn,
+  attachment: Attachment,
+  target: DownloadTarget,
+  signal: AbortSignal,
+): Promise<{ size: number }> {
+  try {
+    const { source, size = 0 } = attachment
+    if (!source) throw new MediaError('no-reference', 'WeChat gave no way to download it')
+    checkLimit(size, target)
+    const key = keyOf(attachment)
+    const built = source.param && urlUnder(cdn.baseUrl, 'download', { encrypted_query_param: source.param })
+    const url = chooseUrl(cdn, source.url, built)
+    return await withRetries(cdn, signal, () =>
+      withDeadline(cdn.timings.stall, signal, async (deadline, renew) => {
+        const chunks = fetchChunks(url, target, deadline, renew)
+        return { size: await save(key ? decrypt(chunks, key) : chunks, attachment, target) }
+      }),
+    )
+  } catch (error) {
+    await discard(cdn, target.path)
+    throw error
+  }
+}
+
+function checkLimit(bytes: number, { maxBytes }: DownloadTarget): void {
+  if (bytes > maxBytes) throw new MediaError('too-large', `it is larger than the limit of ${maxBytes} bytes`)
+}
+
+/** Only an image may come unencrypted. */
+function keyOf({ kind, source }: Attachment): Buffer | undefined {
+  if (kind === 'image' && !source?.key) return undefined
+  const decoded = Buffer.from(source?.key ?? '', 'base64')
+  const key = decoded.length === 2 * BLOCK_BYTES ? Buffer.from(decoded.toString(), 'hex') : decoded
+  if (key.length !== BLOCK_BYTES) throw new MediaError('corrupt', 'it came without a usable key')
+  return key
+}
+
+async function* fetchChunks(url: string, target: DownloadTarget, signal: AbortSignal, onData: () => void): Chunks {
+  const { status, headers, body } = await fetch(url, { redirect: 'manual', signal })
+  try {
+    if (status === 404 || status === 410) throw new MediaError('not-found', `the CDN no longer has it (HTTP ${status})`)
+    if (status !== 200 || !body) throw httpFailure(status)
+    checkLimit(Number(headers.get('content-length')) - BLOCK_BYTES, target)
+  } catch (error) {
+    await body?.cancel()
+    throw error
+  }
+  for await (const chunk of body as Chunks) {
+    onData()
+    yield chunk
+  }
+}
+
+async function* decrypt(chunks: Chunks, key: Buffer): Chunks {
+  const decipher = createDecipheriv(CIPHER, key, null)
+  for await (const chunk of chunks) yield decipher.update(chunk)
+  try {
+    yield decipher.final()
+  } catch {
+    // Swallows OpenSSL's wording for a wrong key or a cut block.
+    throw new MediaError('corrupt', 'it could not be decrypted')
+  }
+}
+
+async function save(chunks: Chunks, stated: Attachment, target: DownloadTarget): Promise<number> {
+  const file = await onDisk(open(target.path, 'w', 0o600))
+  try {
+    const md5 = createHash('md5')
+    let size = 0
+    for await (const chunk of chunks) {
+      size += chunk.length
+      checkLimit(size, target)
+      md5.update(chunk)
+      // Unlike `write`, this carries on after a short write.
+      await onDisk(file.writeFile(chunk))
+    }
+    if (size !== (stated.size ?? size)) {
+      throw new MediaError('corrupt', `it has ${size} bytes instead of the stated ${String(stated.size)}`)
+    }
+    if (stated.md5 && md5.digest('hex') !== stated.md5) throw new MediaError('corrupt', 'its MD5 is not the stated one')
+    await onDisk(file.sync())
+    return size
+  } finally {
+    await onDisk(file.close())
+  }
+}
