@@ -1,0 +1,172 @@
+// Builds and packs the plugin. Plain JavaScript for Node 20, since a git install runs it with whatever Node is there.
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
+import { basename, dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
+import { build } from 'esbuild'
+import { gzipSync, zipSync } from 'fflate'
+import { createTar } from 'nanotar'
+
+const USAGE = `Usage: node pack.mjs [--list | --build | --notices] [--out <folder>]
+
+  (no option)  write the .zip and the .tgz to dist/
+  --list       print what the archives hold, and write nothing
+  --build      write only the bundles to dist/
+  --notices    write THIRD_PARTY_NOTICES.md from what is bundled
+  --out        write to this folder instead`
+
+const root = dirname(fileURLToPath(import.meta.url))
+const read = (path) => readFileSync(join(root, path))
+const manifest = JSON.parse(read('package.json'))
+
+/** Leaves Node's own modules out of a bundle, under names that no installed package can shadow. */
+const builtins = {
+  name: 'builtins',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^[a-z_/]+$/ }, ({ path }) =>
+      isBuiltin(path) ? { path: `node:${path}`, external: true } : undefined,
+    ),
+}
+
+const forNode = {
+  platform: 'node',
+  format: 'esm',
+  target: 'node22.19',
+  plugins: [builtins],
+  // The bundled CommonJS packages expect these three names.
+  banner: {
+    js: `import { createRequire as __createRequire } from 'node:module';
+var require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;`,
+  },
+}
+
+/** Each bundle: its source, and the esbuild options for the place where it runs. */
+const BUNDLES = {
+  'dist/index.js': ['lib/index.ts', forNode],
+  'dist/welink.js': ['lib/welink/index.ts', forNode],
+}
+
+/** Files that a package loads from beside its own code. They ship whenever the package is bundled. */
+const COMPANIONS = { 'node_modules/silk-wasm': 'lib/silk.wasm' }
+
+/** Fields of package.json that only a checkout needs. */
+const UNSHIPPED = ['scripts', 'devDependencies', 'allowScripts', 'prettier', 'files']
+
+const TAR_NAME_BYTES = 100
+
+/** Gives the files of dist/ by path, and the folders of the packages whose code is in them. */
+async function bundle() {
+  const files = new Map()
+  const packages = new Set()
+  for (const [outfile, [source, options]] of Object.entries(BUNDLES)) {
+    const { outputFiles, metafile } = await build({
+      entryPoints: [source],
+      outfile,
+      absWorkingDir: root,
+      bundle: true,
+      write: false,
+      metafile: true,
+      charset: 'utf8',
+      // Unminified, a bundle names each source file in a comment; a linked node_modules must not change those names.
+      preserveSymlinks: true,
+      ...options,
+    })
+    files.set(outfile, outputFiles[0].contents)
+    for (const [input, { bytesInOutput }] of Object.entries(metafile.outputs[outfile].inputs)) {
+      const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0]
+      if (folder && bytesInOutput > 0) packages.add(folder)
+    }
+  }
+  for (const [folder, file] of Object.entries(COMPANIONS)) {
+    if (packages.has(folder)) files.set(`dist/${basename(file)}`, read(`${folder}/${file}`))
+  }
+  return { files, packages }
+}
+
+function filesAt(path) {
+  if (!existsSync(join(root, path))) return []
+  if (!statSync(join(root, path)).isDirectory()) return [path]
+  return readdirSync(join(root, path))
+    .filter((name) => !name.startsWith('.'))
+    .flatMap((name) => filesAt(`${path}/${name}`))
+}
+
+/** All that ships, sorted by path. The manifest's `files` decides, as it does for a git install. */
+function contents(built) {
+  const shipped = Object.fromEntries(Object.entries(manifest).filter(([key]) => !UNSHIPPED.includes(key)))
+  const copied = manifest.files.filter((path) => !path.startsWith('dist/')).flatMap(filesAt)
+  return [
+    ['package.json', Buffer.from(`${JSON.stringify(shipped, null, 2)}\n`)],
+    ...copied.map((path) => [path, read(path)]),
+    ...built,
+  ].sort(([a], [b]) => (a < b ? -1 : 1))
+}
+
+function zip(files, folder) {
+  // A zip holds wall-clock time, so a local date gives the same bytes in every time zone.
+  const options = { level: 9, mtime: new Date(2026, 0, 1, 12), os: 3, attrs: 0o100644 * 2 ** 16 }
+  return zipSync(Object.fromEntries(files.map(([path, data]) => [`${folder}/${path}`, data])), options)
+}
+
+function tarball(files) {
+  const entries = files.map(([path, data]) => ({ name: `package/${path}`, data }))
+  const long = entries.find(({ name }) => Buffer.byteLength(name) > TAR_NAME_BYTES)
+  if (long) throw new Error(`${long.name} is longer than the ${TAR_NAME_BYTES} bytes that a tar header holds`)
+  const tar = createTar(entries, { attrs: { mode: '644', uid: 0, gid: 0, mtime: Date.UTC(2026, 0, 1, 12) } })
+  // nanotar only pads to a record, which can leave no room for the two empty blocks that end an archive.
+  return gzipSync(Buffer.concat([tar, Buffer.alloc(1024)]), { level: 9, mtime: 0 })
+}
+
+function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(read(`${folder}/package.json`))
+  const texts = readdirSync(join(root, folder))
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .sort()
+    .map((file) =>
+      String(read(`${folder}/${file}`))
+        .replace(/[ \t\r]+$/gm, '')
+        .trim(),
+    )
+  const text = texts.join('\n\n') || `The package has no licence file. Its manifest declares: ${license}.`
+  return `## ${name} ${version} (${license})\n\n\`\`\`\`text\n${text}\n\`\`\`\`\n`
+}
+
+function notices(packages) {
+  const intro = `# Third-party notices
+
+The bundles in \`dist/\` contain code from the packages below. \`node pack.mjs --notices\` writes this file.
+`
+  return [intro, ...new Set([...packages].map(noticeOf).sort())].join('\n')
+}
+
+function write(path, data) {
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(path, data)
+  console.log(path)
+}
+
+async function main() {
+  const flag = { type: 'boolean' }
+  const options = { list: flag, build: flag, notices: flag, help: flag, out: { type: 'string' } }
+  const { values } = parseArgs({ options })
+  if (values.help) return console.log(USAGE)
+
+  const { files: built, packages } = await bundle()
+  const out = resolve(values.out ?? join(root, values.notices ? '.' : 'dist'))
+  if (values.notices) return write(join(out, 'THIRD_PARTY_NOTICES.md'), notices(packages))
+  if (values.build) return built.forEach((data, path) => write(join(out, basename(path)), data))
+
+  const files = contents(built)
+  if (values.list) return files.forEach(([path]) => console.log(path))
+  const release = `${manifest.name}-v${manifest.version}`
+  write(join(out, `${release}.zip`), zip(files, manifest.name))
+  write(join(out, `${release}.tgz`), tarball(files))
+}
+
+await main().catch((error) => {
+  // esbuild has printed its own errors already.
+  if (!error.errors) console.error(error.message)
+  if (error.code?.startsWith('ERR_PARSE_ARGS')) console.error(`\n${USAGE}`)
+  process.exitCode = 1
+})
