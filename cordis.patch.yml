@@ -2,3 +2,5 @@
 - insert:
     - id: wechat-queue
       name: dsh-wechat-queue
+    - id: wechat-queue-welink
+      name: dsh-wechat-queue/welink

@@ -1,0 +1,58 @@
+import { WeLinkError } from './client.ts'
+import { isOwners, ownerByLiveAgents } from './guests.ts'
+import type { Agent, Host, ToolDefinition } from './host.ts'
+import { GUIDANCE, renderResult, TOOL_NAMES, type Tool } from './tools.ts'
+
+const SECTION = { name: 'wechat-queue:welink', order: 190, text: GUIDANCE }
+
+function definitionOf({ run, ...tool }: Tool, host: Host, agent: Agent): ToolDefinition {
+  return {
+    ...tool,
+    output: { schema: { type: 'object' }, render: (_, value) => [{ type: 'text', text: renderResult(value) }] },
+    async execute(args, { signal }) {
+      if (await isOwners(host, agent.session.header)) return run(args, signal)
+      throw new WeLinkError('WeChat history is open only to the owner of this computer.')
+    },
+  }
+}
+
+/**
+ * Gives the tools to each of the owner's agents for as long as no other plugin has registered their names.
+ * Registering them once for everyone would make WeLink's own plugin throw if it loaded later, and that ends DSH.
+ */
+export function offerTools(host: Host, tools: Tool[]): void {
+  const offers = new Map<Agent, (() => unknown)[]>()
+  const areNamesTaken = (): boolean => TOOL_NAMES.some((name) => host.tools.get(name) !== undefined)
+  let standsAside = areNamesTaken()
+
+  function withdraw(agent: Agent): void {
+    const disposers = offers.get(agent) ?? []
+    offers.delete(agent)
+    for (const dispose of disposers) dispose()
+  }
+
+  function offer(agent: Agent): void {
+    if (standsAside || offers.has(agent)) return
+    const disposers: (() => unknown)[] = []
+    offers.set(agent, disposers)
+    try {
+      if (ownerByLiveAgents(host, agent.session.header) === 'guest') return
+      for (const tool of tools) disposers.push(agent.ctx.tools.register(definitionOf(tool, host, agent)))
+      disposers.push(agent.ctx.systemPrompt.section(SECTION))
+    } catch (error) {
+      // The agent is closing, or has tools of these names of its own. Throwing would fail its creation.
+      withdraw(agent)
+      host.logger.warn('The WeLink tools were not added to an agent: %s', error)
+    }
+  }
+
+  host.on('agent/created', ({ agent }) => offer(agent))
+  host.on('agent/disposed', ({ agent }) => withdraw(agent))
+  host.on('tools/change', () => {
+    if (standsAside === areNamesTaken()) return
+    standsAside = !standsAside
+    host.agents.list().forEach(standsAside ? withdraw : offer)
+  })
+  host.effect(() => () => [...offers.keys()].forEach(withdraw))
+  host.agents.list().forEach(offer)
+}
