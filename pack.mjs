@@ -29,11 +29,20 @@ const builtins = {
     ),
 }
 
+/** `debug` looks for this package at run time and does without it. A bundle must not pick up a stranger's copy. */
+const noColor = {
+  name: 'no-color',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^supports-color$/ }, ({ path }) => ({ path, namespace: 'absent' }))
+    onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'module.exports = null' }))
+  },
+}
+
 const forNode = {
   platform: 'node',
   format: 'esm',
   target: 'node22.19',
-  plugins: [builtins],
+  plugins: [builtins, noColor],
   // The bundled CommonJS packages expect these three names.
   banner: {
     js: `import { createRequire as __createRequire } from 'node:module';
@@ -119,7 +128,7 @@ function tarball(files) {
 }
 
 function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(read(`${folder}/package.json`))
+  const { name, version, license, author } = JSON.parse(read(`${folder}/package.json`))
   const texts = readdirSync(join(root, folder))
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .sort()
@@ -128,8 +137,9 @@ function noticeOf(folder) {
         .replace(/[ \t\r]+$/gm, '')
         .trim(),
     )
-  const text = texts.join('\n\n') || `The package has no licence file. Its manifest declares: ${license}.`
-  return `## ${name} ${version} (${license})\n\n\`\`\`\`text\n${text}\n\`\`\`\`\n`
+  const declared = `Copyright ${author?.name ?? author ?? 'its authors'}. Licensed under ${license}, as its manifest says; it has no licence file.`
+  const text = texts.join('\n\n') || declared
+  return `## ${name} ${version} (${license})\n\n\`\`\`text\n${text}\n\`\`\`\n`
 }
 
 function notices(packages) {

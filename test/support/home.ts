@@ -66,6 +66,7 @@ export async function template() {
 export async function freshHome() {
   const source = (await template()).home
   const home = tempDir()
+  // With a filter, Node copies in JavaScript, which re-aims the plugin's relative link.
   cpSync(profileOf(source), profileOf(home), { recursive: true, filter: () => true })
   symlinkSync(join(source, 'profiles/node_modules'), join(home, 'profiles/node_modules'), 'junction')
   return home

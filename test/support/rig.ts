@@ -35,6 +35,9 @@ export interface RigOptions {
 /** How long DSH may take to notice a new patch file. Its watcher drops a change that closely follows another. */
 const REWRITE_MS = 250
 
+/** Saves a quarter of each boot. A test that needs that adapter patches it with `disabled: false`. */
+const NO_OTHER_PROVIDERS = { id: 'llm-pi-ai', disabled: true }
+
 const PROBE = join(import.meta.dirname, 'reload-probe.mjs')
 
 const urlOf = (path: PluginPath) => (path instanceof URL ? path : pathToFileURL(resolve(path))).href
@@ -86,7 +89,7 @@ export async function createRig(options: RigOptions = {}) {
     RIG_ONLINE: options.online ? '1' : undefined,
     ...options.env,
   }
-  const patches = [...(options.patches ?? [])]
+  const patches = [...(options.home ? [] : [NO_OTHER_PROVIDERS]), ...(options.patches ?? [])]
 
   function writePatch() {
     const probe = { id: 'reload-probe', name: urlOf(PROBE), config: { revision } }
