@@ -1,0 +1,49 @@
+/** WeChat's rationing, and the bridge's own: when a mailbox or an item may be sent. */
+import type { Item, Mailbox } from './mailbox.ts'
+
+const MINUTE_MS = 60_000
+const HOUR_MS = 60 * MINUTE_MS
+
+/** Few and far apart, as attempts during a penalty are reported to lengthen it. After these, the user has to write. */
+const RETRIES_AFTER_REFUSAL_MS = [2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS]
+
+const NOTIFICATION_RATIONS = [
+  { most: 6, perMs: HOUR_MS },
+  { most: 50, perMs: 24 * HOUR_MS },
+]
+
+/** Sends that acknowledgements and progress notices leave for answers. */
+export const RESERVED_SENDS = 3
+
+/** Why a mailbox cannot be sent to, and until when. */
+export interface Hold {
+  reason: 'logged-out' | 'not-written' | 'budget' | 'refused'
+  until: number
+}
+
+export function holdOf(mailbox: Mailbox, bot: string | undefined, sendBudget: number, now: number): Hold | undefined {
+  if (!bot) return { reason: 'logged-out', until: Infinity }
+  if (mailbox.window?.bot !== bot) return { reason: 'not-written', until: Infinity }
+  if (mailbox.spent.length >= sendBudget) return { reason: 'budget', until: Infinity }
+  if (!mailbox.refusal) return undefined
+  const until = mailbox.refusal.at + (RETRIES_AFTER_REFUSAL_MS[mailbox.refusal.count - 1] ?? Infinity)
+  return until > now ? { reason: 'refused', until } : undefined
+}
+
+/** When a further notification may go, if those at the given times went before it. */
+export function nextNotificationAt(notified: number[]): number {
+  return Math.max(...NOTIFICATION_RATIONS.map(({ most, perMs }) => (notified.at(-most) ?? -Infinity) + perMs))
+}
+
+export function isRationed(item: Item): boolean {
+  return item.kind === 'notification' && !item.file && item.offset === 0
+}
+
+/** The items that only wait for their turn, oldest first: not set aside, over their ration or behind their text. */
+export function dueItems(mailbox: Mailbox, now: number): Item[] {
+  const notified = [...mailbox.notified]
+  return [...mailbox.items.values()].filter((item) => {
+    if (item.aside || (item.after && mailbox.items.has(item.after))) return false
+    return !isRationed(item) || (nextNotificationAt(notified) <= now && notified.push(now) > 0)
+  })
+}

@@ -1,0 +1,125 @@
+import type { Entry, Projection } from '../store/journal-reader.ts'
+import { isStateLine } from './lines.ts'
+import type { Arrival, Attempt, Extras, Outcome, StateLine } from './lines.ts'
+import { advance, IllegalTransitionError, isTerminal, type State } from './machine.ts'
+
+const RECENT_MESSAGES = 100
+
+/** Where one message is. */
+export interface MessageRecord {
+  readonly id: string
+  readonly arrival: Arrival & Entry
+  readonly day: string
+  state: State
+  /** When it entered this state. */
+  since: string
+  /** Set once it has been queued. */
+  extras?: Extras
+  attempt?: Attempt
+  outcome?: Outcome
+  /** A journal line that may have been about this message is missing. */
+  inDoubt?: boolean
+}
+
+/** When the user sent a message, by this computer's clock. */
+export function writtenAt({ arrival }: MessageRecord): number {
+  return Date.parse(arrival.at) - (arrival.lagMs ?? 0)
+}
+
+/** The id of the message that leads the turn this one is part of. */
+export function leadOf(record: MessageRecord): string {
+  return record.attempt?.with ?? record.id
+}
+
+/** The state of every message, as the journal has it. Of a finished message, little more than its id is kept. */
+export class Ledger implements Projection {
+  /** Unfinished messages, oldest first. */
+  readonly open = new Map<string, MessageRecord>()
+  /** The latest finished messages, oldest first. */
+  readonly recent: MessageRecord[] = []
+  readonly totals = { replied: 0, failed: 0, timeout: 0, stopped: 0 }
+
+  readonly #senderById = new Map<string, string>()
+  readonly #lanes = new Map<string, { sender: string; records: Set<MessageRecord>; unanswered: MessageRecord[] }>()
+
+  /** Who sent the message with this id, if the journal has it. */
+  senderOf(id: string): string | undefined {
+    return this.#senderById.get(id)
+  }
+
+  /** A sender's unfinished messages that take their turn, oldest first. */
+  lane(sender: string): ReadonlySet<MessageRecord> {
+    return this.#lanes.get(sender)?.records ?? new Set()
+  }
+
+  /** The messages of the sender's latest turn that went without an answer, until they are retried. */
+  lastUnanswered(sender: string): readonly MessageRecord[] {
+    return this.#lanes.get(sender)?.unanswered ?? []
+  }
+
+  apply(entry: Entry, day: string): void {
+    if (!isStateLine(entry)) return
+    if (entry.state === 'received') return this.#receive(entry, day)
+    const record = this.open.get(entry.id)
+    if (record) this.#change(record, entry)
+    else if (this.#senderById.has(entry.id)) throw new IllegalTransitionError(`message ${entry.id} has ended`)
+    // Otherwise the message's first line has expired.
+  }
+
+  gap(): void {
+    for (const record of this.open.values()) record.inDoubt = true
+  }
+
+  oldestDay(): string | undefined {
+    return this.open.values().next().value?.day
+  }
+
+  #receive(arrival: Arrival & Entry, day: string): void {
+    const { id, from, text } = arrival as Partial<Arrival>
+    if (typeof id !== 'string' || typeof from !== 'string' || typeof text !== 'string') {
+      throw new TypeError('a received line lacks its id, sender or text')
+    }
+    if (this.open.has(id)) throw new IllegalTransitionError(`message ${id} was already received`)
+    const record: MessageRecord = { id, arrival, day, state: 'received', since: arrival.at }
+    const lane = this.#lanes.get(from) ?? { sender: from, records: new Set(), unanswered: [] }
+    this.#lanes.set(from, lane)
+    if (arrival.kind !== 'control') lane.records.add(record)
+    this.open.set(id, record)
+    this.#senderById.set(id, lane.sender)
+  }
+
+  #change(record: MessageRecord, line: Exclude<StateLine, { state: 'received' }>): void {
+    try {
+      record.state = advance(record.state, line.state)
+    } catch (error) {
+      if (!record.inDoubt) throw error
+      // The step between is the missing line. An ending is believed; anything else leaves the doubt.
+      if (!isTerminal(line.state)) return
+      record.state = line.state
+    }
+    record.since = line.at
+    if (line.state === 'running') return
+    record.inDoubt = false
+    if (line.state === 'queued') record.extras = line.extras ?? {}
+    else if (line.state === 'delivered') this.#deliver(record, line)
+    else this.#finish(record, line)
+  }
+
+  #deliver(record: MessageRecord, attempt: Attempt): void {
+    record.attempt = attempt
+    const lane = this.#lanes.get(record.arrival.from)
+    const retryOf = attempt.retryOf ?? record.arrival.retryOf
+    if (lane?.unanswered.some(({ id }) => id === retryOf)) lane.unanswered = []
+  }
+
+  #finish(record: MessageRecord, outcome: Outcome): void {
+    record.outcome = outcome
+    this.open.delete(record.id)
+    this.totals[outcome.state]++
+    if (this.recent.push(record) > RECENT_MESSAGES) this.recent.shift()
+    const lane = this.#lanes.get(record.arrival.from)
+    if (!lane?.records.delete(record) || outcome.state === 'replied') return
+    if (record.arrival.kind === 'command' && !record.attempt) return
+    lane.unanswered = [...lane.unanswered.filter((other) => leadOf(other) === leadOf(record)), record]
+  }
+}

@@ -1,0 +1,152 @@
+import { setMaxListeners } from 'node:events'
+import { faultOf } from '../store/errors.ts'
+import type { Conversation, Turn } from './agent.ts'
+import type { Reply } from './desk.ts'
+import { Lane } from './lane.ts'
+import { leadOf, type Ledger, type MessageRecord } from './ledger.ts'
+import type { Arrival, Extras, Outcome, Setback, StopReason } from './lines.ts'
+import { endMessages } from './moves.ts'
+import { unrecoverable } from './recovery.ts'
+import type { Work, Workshop } from './work.ts'
+
+/** A sender's further messages are refused, each with a notice, while this many wait. */
+export const MOST_WAITING = 2000
+
+/** Every sender's messages, from their arrival to their end. */
+export class Queue {
+  readonly ledger: Ledger
+  readonly #workshop: Workshop
+  readonly #closing = new AbortController()
+  readonly #lanes = new Map<string, Lane>()
+  readonly #preparing = new Map<MessageRecord, AbortController>()
+
+  constructor(workshop: Omit<Workshop, 'closing'>) {
+    setMaxListeners(0, this.#closing.signal)
+    this.ledger = workshop.ledger
+    this.#workshop = { ...workshop, closing: this.#closing.signal }
+  }
+
+  /** Takes up what the journal left unfinished. Call it again whenever more senders may be admitted. */
+  resume(): void {
+    for (const record of [...this.ledger.open.values()]) {
+      if (record.outcome) continue
+      if (record.inDoubt) this.giveUp(record, unrecoverable('JOURNAL_GAP', ''))
+      else if (record.arrival.kind !== 'control') this.enqueue(record)
+    }
+  }
+
+  /** Journals a message. Gives nothing if the journal already has it. */
+  receive(arrival: Arrival): MessageRecord | undefined {
+    const { id: given, from, ...rest } = arrival
+    const id = (this.ledger.senderOf(given) ?? from) === from ? given : `${given}-${from}`
+    if (this.ledger.senderOf(id)) return undefined
+    this.#workshop.journal.append({ id, state: 'received', from, ...rest })
+    return this.ledger.open.get(id)
+  }
+
+  /** Gets a message ready for its turn. */
+  enqueue(record: MessageRecord): void {
+    const { from } = record.arrival
+    if (record.state === 'received' && !this.#preparing.has(record) && this.#workshop.desk.admits(from)) {
+      this.#prepare(record)
+    }
+    this.#lane(from).wake()
+  }
+
+  /** Ends a message, with all that share its turn. If the agent has it, its turn is then cancelled. */
+  end(record: MessageRecord, outcome: Outcome, reply: Reply = {}): void {
+    if (record.outcome) return
+    const lane = this.#lane(record.arrival.from)
+    endMessages(this.#workshop.journal, this.#sharingTurn(record), outcome, reply)
+    this.#preparing.get(record)?.abort()
+    if (lane.messageWork?.subject.records.includes(record)) lane.messageWork.leave()
+    lane.wake()
+  }
+
+  /** Ends a message, and tells its sender why. */
+  giveUp(record: MessageRecord, setback: Setback): void {
+    const subject = { sender: record.arrival.from, records: [record] }
+    this.end(record, setback, this.#workshop.desk.notice(subject, setback))
+  }
+
+  /** What runs for a sender. A turn of the agent's own comes first, as a message that was handed over waits for it. */
+  running(sender: string): Work | undefined {
+    const lane = this.#lanes.get(sender)
+    const ours = lane?.messageWork
+    return ours && ours.step.kind !== 'waiting' ? ours : (lane?.agentWork[0] ?? ours)
+  }
+
+  /** The sender's messages that no agent has taken yet, oldest first. */
+  waiting(sender: string): MessageRecord[] {
+    return [...this.ledger.lane(sender)].filter(({ state }) => state !== 'running')
+  }
+
+  /**
+   * Stops the sender's running turn, else their oldest message; with `all`, everything. Nothing newer than
+   * `command` is touched. It tells the sender nothing.
+   */
+  stop(sender: string, options: { reason: StopReason; all?: boolean; command?: MessageRecord }): Stopped {
+    const { reason, all, command } = options
+    const outcome: Setback = { state: 'stopped', reason }
+    const older = [...this.ledger.lane(sender)].filter(({ arrival }) => arrival.n < (command?.arrival.n ?? Infinity))
+    const wasRunning = older[0]?.state === 'running'
+    // A goal runs as a chain of turns, so one that began while the command was on its way is meant too.
+    const limit = command ? Date.parse(command.arrival.at) : Infinity
+    const ownTurns = (this.#lanes.get(sender)?.agentWork ?? []).filter((work) => work.startedAt <= limit)
+    const turns = all || !wasRunning ? ownTurns : []
+    const records = all ? older : older.slice(0, turns.length > 0 ? 0 : 1)
+    this.#workshop.journal.atomically(() => {
+      for (const work of turns) work.end(outcome, {})
+      for (const record of records) this.end(record, outcome)
+    })
+    return { records, wasRunning: wasRunning || turns.length > 0 }
+  }
+
+  /** Supervises a turn that the agent began by itself in one of the sender's conversations. */
+  adopt(sender: string, conversation: Conversation, turn: Turn): void {
+    if (!this.#closing.signal.aborted) this.#lane(sender).adopt(conversation, turn)
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort()
+    for (const preparation of this.#preparing.values()) preparation.abort()
+    await Promise.all(Array.from(this.#lanes.values(), (lane) => lane.stopped()))
+  }
+
+  #lane(sender: string): Lane {
+    const lane = this.#lanes.get(sender) ?? new Lane(this.#workshop, sender)
+    this.#lanes.set(sender, lane)
+    return lane
+  }
+
+  #sharingTurn(record: MessageRecord): MessageRecord[] {
+    if (!record.attempt) return [record]
+    return [...this.ledger.lane(record.arrival.from)].filter((other) => leadOf(other) === leadOf(record))
+  }
+
+  #prepare(record: MessageRecord): void {
+    const { desk, journal, log } = this.#workshop
+    const preparation = new AbortController()
+    const markQueued = (extras?: Extras): void => {
+      if (preparation.signal.aborted) return
+      journal.append({ id: record.id, state: 'queued', extras })
+      this.#lane(record.arrival.from).wake()
+    }
+    const extras = desk.prepare(record, preparation.signal)
+    if (!(extras instanceof Promise)) return markQueued(extras)
+    this.#preparing.set(record, preparation)
+    extras
+      .then(markQueued, (error: unknown) => {
+        if (!preparation.signal.aborted)
+          this.giveUp(record, { state: 'failed', stage: 'receive', error: faultOf(error) })
+      })
+      .finally(() => this.#preparing.delete(record))
+      .catch((error: unknown) => log.error('preparing failed', error, { id: record.id }))
+  }
+}
+
+export interface Stopped {
+  records: MessageRecord[]
+  /** A turn was under way, and not only messages waiting. */
+  wasRunning: boolean
+}

@@ -1,0 +1,70 @@
+import { open, readdir, readFile, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import writeFileAtomic from 'write-file-atomic'
+
+export const FILE_MODE = 0o600
+export const FOLDER_MODE = 0o700
+
+/** A family of files that holds one file a day. */
+export interface DayFiles {
+  prefix: string
+  suffix: string
+}
+
+/** The local date, as `YYYY-MM-DD`; such names sort by age. */
+export function localDay(time: number): string {
+  return localTime(time).slice(0, 10)
+}
+
+/** The local date and time, as `YYYY-MM-DD hh:mm:ss.sss`. */
+export function localTime(time: number): string {
+  const offsetMs = new Date(time).getTimezoneOffset() * 60_000
+  return new Date(time - offsetMs).toISOString().slice(0, 23).replace('T', ' ')
+}
+
+export function dayPath(folder: string, { prefix, suffix }: DayFiles, day: string): string {
+  return join(folder, prefix + day + suffix)
+}
+
+/** The days that have a file, oldest first. */
+export async function listDays(folder: string, { prefix, suffix }: DayFiles): Promise<string[]> {
+  const names = (await unlessMissing(readdir(folder))) ?? []
+  return names
+    .filter((name) => name.startsWith(prefix) && name.endsWith(suffix))
+    .map((name) => name.slice(prefix.length, -suffix.length))
+    .filter((day) => /^\d{4}-\d\d-\d\d$/.test(day))
+    .sort()
+}
+
+/** A file's text without any byte-order mark, or `undefined` if there is no such file. */
+export async function readText(path: string): Promise<string | undefined> {
+  const bytes = await unlessMissing(readFile(path))
+  return bytes && new TextDecoder().decode(bytes)
+}
+
+/** Replaces a file whole and durably, or leaves it as it was. */
+export async function replaceFile(path: string, text: string): Promise<void> {
+  // The library ignores short writes, so the content goes in through `writeFile`, which does not.
+  await writeFileAtomic(path, undefined as never, {
+    mode: FILE_MODE,
+    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
+    tmpfileCreated: (temporary) => writeFile(temporary, text),
+  })
+  await syncFolder(dirname(path))
+}
+
+/** Makes a new or renamed entry of a folder durable. Windows has no such call. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === 'win32') return
+  const handle = await open(folder, 'r')
+  await handle.sync().finally(() => handle.close())
+}
+
+export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
+    throw error
+  }
+}

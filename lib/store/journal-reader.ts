@@ -1,0 +1,87 @@
+import { createReadStream } from 'node:fs'
+import { pipeline } from 'node:stream/promises'
+import ndjson from 'ndjson'
+import { StoredDataError } from './errors.ts'
+import { dayPath, listDays, unlessMissing, type DayFiles } from './files.ts'
+
+export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
+export const JOURNAL_VERSION = 1
+
+/** What every line of the journal carries. */
+export interface Entry {
+  v: number
+  n: number
+  at: string
+  /** The next line belongs to the same write, and this one counts only together with it. */
+  more?: true
+}
+
+/** State that is built from the journal alone, line by line, in the same way at start and while running. */
+export interface Projection {
+  /** Throws if the line cannot follow those before it. */
+  apply(entry: Entry, day: string): void
+  /** Lines are missing at this point. */
+  gap(): void
+  /** The oldest day whose file holds something unfinished. */
+  oldestDay(): string | undefined
+}
+
+export interface Replay {
+  lastN: number
+  lastDay?: string
+  /** The running numbers at which lines are missing or unreadable. */
+  gaps: number[]
+  endsDamaged: boolean
+}
+
+export function asEntry(value: unknown, path: string): Entry | undefined {
+  const { v, n, at } = (value ?? {}) as Partial<Entry>
+  if (typeof v === 'number' && v > JOURNAL_VERSION) throw new StoredDataError('NEWER_FORMAT', path)
+  return v === JOURNAL_VERSION && typeof n === 'number' && typeof at === 'string' ? (value as Entry) : undefined
+}
+
+/** Feeds the whole journal to the projections. It writes nothing, so it is safe beside a running bridge. */
+export async function replayJournal(folder: string, projections: Projection[]): Promise<Replay> {
+  const replay: Replay = { lastN: 0, gaps: [], endsDamaged: false }
+  const reportGap = (n: number): void => {
+    replay.gaps.push(n)
+    for (const projection of projections) projection.gap()
+  }
+  for (const day of await listDays(folder, JOURNAL_FILES)) {
+    replay.lastDay = day
+    await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => {
+      replay.endsDamaged = !entry
+      if (!entry) return
+      if (replay.lastN > 0 && entry.n !== replay.lastN + 1) reportGap(replay.lastN + 1)
+      replay.lastN = entry.n
+      try {
+        for (const projection of projections) projection.apply(entry, day)
+      } catch {
+        // Valid JSON that makes no sense here is as good as a missing line.
+        reportGap(entry.n)
+      }
+    })
+  }
+  return replay
+}
+
+/** The lines that contain `needle`, oldest first. Other lines are not parsed, which keeps this quick. */
+export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
+  const found: Entry[] = []
+  for (const day of await listDays(folder, JOURNAL_FILES)) {
+    await readDay(dayPath(folder, JOURNAL_FILES, day), needle, (entry) => entry && found.push(entry))
+  }
+  return found
+}
+
+async function readDay(path: string, needle: string, visit: (entry: Entry | undefined) => unknown): Promise<void> {
+  const parser = ndjson.parse({ strict: false }) as ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
+  const parseRow = parser.mapper.bind(parser)
+  // Left to itself, ndjson hides bad rows, loses a first row that has a byte-order mark and stops at `null`.
+  parser.mapper = (row) => {
+    const line = row.trim()
+    if (line && line.includes(needle)) visit(asEntry(parseRow(line), path))
+  }
+  // Retention may remove a file between the listing and the read.
+  await unlessMissing(pipeline(createReadStream(path), parser.resume()))
+}
