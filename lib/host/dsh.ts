@@ -1,0 +1,194 @@
+/**
+ * The part of DSH that the bridge uses, as plain shapes. Members marked optional are missing on some hosts; code
+ * looks for them and never compares versions.
+ */
+import type { Context } from '@deepseek-ai/cordis'
+
+export interface ModelChoice {
+  provider: string
+  model: string
+  reasoningEffort?: string
+}
+
+export interface Block {
+  type: string
+  text?: string
+  attachment?: unknown
+}
+
+export interface Message {
+  id: string
+  role: 'user'
+  content: Block[]
+  source: { kind: string }
+}
+
+export interface SessionEvent {
+  type: string
+  time: number
+  /** Its shape depends on `type`. */
+  data: unknown
+}
+
+export interface SessionHeader {
+  id: string
+  createdAt: number
+  cwd?: string
+  agentPreset?: string
+  origin?: string
+  parentSession?: string
+}
+
+export interface Session {
+  id: string
+  header: SessionHeader
+  events?: readonly SessionEvent[]
+  snapshotEvents?(): readonly SessionEvent[]
+  requestHeader?(): { config: ModelChoice } | undefined
+}
+
+export interface Agent {
+  id: string
+  ctx: Context
+  session: Session
+  status: 'idle' | 'running'
+  options: Partial<ModelChoice>
+  inbox: { nextTurn: readonly Message[]; nextStep: readonly Message[]; remove(id: string): boolean }
+  model?: { select(choice: ModelChoice): unknown }
+  followup(message: Message): void
+  cancel(cause: { kind: 'user' }, options: { keepInbox: true }): void
+}
+
+export interface ToolCall {
+  name: string
+  arguments: unknown
+  agent?: Agent
+  callId: string
+  signal: AbortSignal
+}
+
+interface AgentSetup {
+  agentOptions: Pick<ModelChoice, 'provider' | 'model'>
+  setup(agentCtx: Context): Promise<void>
+}
+
+interface PlanMode {
+  get(agent: Agent): { active: boolean }
+  set(agent: Agent, active: boolean): unknown
+}
+
+export interface PromptContext {
+  agent?: Agent
+}
+
+interface Services {
+  agents: {
+    get(id: string): Agent | undefined
+    create(
+      options: AgentSetup & { sessionId: string; meta: { cwd: string; agentPreset?: string } },
+    ): Promise<{ agent: Agent }>
+    resume(options: AgentSetup & { resumeSessionId: string }): Promise<{ agent: Agent }>
+  }
+  agentDefaultModel: { currentSelection(): ModelChoice }
+  agentPresets: {
+    list(): Promise<{ id: string; broken?: unknown }[]>
+    resolve(id?: string): Promise<{ id: string }>
+    mount(agentCtx: Context, id: string): Promise<unknown>
+    serviceFor(agent: Agent, name: 'planMode'): PlanMode | undefined
+  }
+  attachments: { saveImage(image: { data: Uint8Array; mediaType: string; name: string }): Promise<unknown> }
+  commands: {
+    list(agent: Agent): readonly { name: string; description: string }[]
+    execute(
+      agent: Agent,
+      line: string,
+      attachments: [],
+      signal: AbortSignal,
+    ): Promise<{ result: { kind: string; text?: string } } | undefined>
+  }
+  credentials: {
+    resolve(name: string): Promise<{ value: string } | undefined>
+    set(name: string, value: string): Promise<void>
+    unset(name: string): Promise<void>
+    readRecord?(key: string): Promise<{ payload?: unknown } | undefined>
+    modifyRecord?(key: string, change: () => Promise<{ kind: 'grant'; payload: unknown }>): Promise<unknown>
+    deleteRecord?(key: string): Promise<unknown>
+  }
+  dshHomePath: (name: string) => string
+  goals: {
+    get(agent: Agent): { phase: string; activation: string; roundsStarted: number; maxGoalRounds?: number } | undefined
+  }
+  llm: {
+    listProviders(): readonly { id: string }[]
+    listModels(provider: string): Promise<readonly { id: string }[]>
+    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: readonly string[] }>
+  }
+  loader: { await(): Promise<unknown> }
+  permissionPresets: { names: readonly string[]; set(session: Session, name: string): void }
+  planMode: PlanMode
+  sessionQuery: {
+    listSessions(): Promise<{ header: SessionHeader; live: boolean }[]>
+    readSession(id: string): Promise<{ session: SessionHeader; events: SessionEvent[] }>
+    readTitleSnapshots(
+      ids: string[],
+    ): Promise<{ sessionId: string; value?: { title?: { title: string; updatedAt: number } } }[]>
+  }
+  sessions: { flush(session: Session): Promise<unknown> }
+  sessionTitle: { rename(session: Session, title: string): unknown }
+  systemPrompt: {
+    section(section: { name: string; order: number; text: string | ((context: PromptContext) => string) }): () => void
+    variable(name: string, value: (context: PromptContext) => string): () => void
+  }
+  tools: {
+    register(tool: object): () => void
+    guard(reasonToDeny: (call: ToolCall) => string | undefined): () => void
+    restrict(filter: { deny: string[] }): () => void
+  }
+  userQuestions: { registerProvider?: unknown }
+  workspaceRegistry: {
+    archivedSessionIds: readonly string[]
+    create(path: string, title?: string): Promise<{ attachSession(id: string): Promise<unknown> }>
+  }
+}
+
+/** A service that may be missing. It is looked up at each use, as services come and go. */
+export function find<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] | undefined {
+  return ctx.get(name) as Services[Name] | undefined
+}
+
+export function need<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] {
+  const service = find(ctx, name)
+  if (!service) throw new HostError('SERVICE_MISSING', `DSH has no ${name} service`)
+  return service
+}
+
+/** Listens to one of DSH's events, ahead of other listeners if `first`. Gives the function that stops it. */
+export function listen(
+  ctx: Context,
+  event: string,
+  listener: (...args: never[]) => unknown,
+  first = false,
+): () => void {
+  const on = ctx.on.bind(ctx) as (event: string, listener: unknown, options: object) => () => void
+  return on(event, listener, { prepend: first })
+}
+
+export class HostError extends Error {
+  readonly code: 'SERVICE_MISSING' | 'SESSION_MISSING' | 'SESSION_ARCHIVED' | 'SESSION_LOCKED' | 'SESSION_UNREADABLE'
+
+  constructor(code: HostError['code'], message: string) {
+    super(message)
+    this.code = code
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+export function textOf(content: readonly Block[]): string {
+  return content
+    .map((block) => (block.type === 'text' ? (block.text ?? '') : ''))
+    .join('')
+    .trim()
+}

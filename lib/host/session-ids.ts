@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto'
+import type { Context } from '@deepseek-ai/cordis'
+import { find, type Session } from './dsh.ts'
+
+/** The id says whose a conversation is, so that this is known without any state, even while the bridge is off. */
+export function sessionPrefix(role: 'owner' | 'guest', sender: string): string {
+  return `wechat-${role}-${createHash('sha256').update(sender).digest('hex').slice(0, 10)}-`
+}
+
+export function isBridgeSession(id: string): boolean {
+  return /^wechat-(owner|guest)-/.test(id)
+}
+
+const roots = new WeakMap<Session, string>()
+
+/** The conversation that a subagent works for, at any depth; any other session is its own root. */
+export function rootOf(ctx: Context, session: Session): string {
+  const { origin, parentSession } = session.header
+  if (origin !== 'subagent' || !parentSession) return session.id
+  let root = roots.get(session)
+  if (!root) {
+    const parent = find(ctx, 'agents')?.get(parentSession)?.session
+    root = parent ? rootOf(ctx, parent) : parentSession
+    roots.set(session, root)
+  }
+  return root
+}
+
+/** Whether a session is a guest's, or that of a subagent of one. */
+export function isGuestSession(ctx: Context, session: Session | string): boolean {
+  const live = typeof session === 'string' ? find(ctx, 'agents')?.get(session)?.session : session
+  return (live ? rootOf(ctx, live) : (session as string)).startsWith('wechat-guest-')
+}
