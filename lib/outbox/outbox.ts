@@ -63,6 +63,9 @@ export class Outbox {
   /** Adds a text that is only worth sending until `signal` is aborted, and not after a restart. */
   postPassing(letter: Letter & { kind: 'prompt' | 'progress' }, signal: AbortSignal): Item {
     const mailbox = this.#mailbox(letter.to)
+    // The newest word on progress replaces any that has not gone yet.
+    for (const { key, kind } of mailbox.items.values())
+      if (kind === 'progress' && kind === letter.kind) mailbox.items.delete(key)
     const item = mailbox.add({ key: newClientId(), ...letter })
     signal.addEventListener('abort', () => {
       mailbox.items.delete(item.key)
@@ -134,13 +137,6 @@ export class Outbox {
     const obstacle = this.#obstacleOf(mailbox) ?? (isOverRation ? 'rationed' : undefined)
     const code = this.#sender.resends.get(mailbox)?.code ?? mailbox.refusal?.code
     return { held: items.length - aside, aside, unconfirmed: mailbox.unconfirmed, obstacle, code }
-  }
-
-  /** The snapshots that are still to be sent. */
-  snapshots(): string[] {
-    return this.#setup.mailboxes
-      .all()
-      .flatMap(({ items }) => [...items.values()].flatMap(({ file }) => file?.path ?? []))
   }
 
   async close(): Promise<void> {

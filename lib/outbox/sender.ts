@@ -4,6 +4,7 @@ import { composeBubble, type Cutter } from './compose.ts'
 import type { Bubble, BubbleOutcome } from './lines.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { Carrier, Envelope, OutboxSetup, SendResult } from './ports.ts'
+import { removeSnapshot } from './snapshots.ts'
 import { failureNotice, Uploader } from './uploader.ts'
 
 const FIRST_RESEND_MS = 2000
@@ -180,6 +181,7 @@ export class Sender {
       ...result,
       out: lost ? [failureNotice(lost, notice)] : undefined,
     })
+    if (file && mailbox.itemsOf(bubble).length === 0) removeSnapshot(this.#setup, file)
   }
 
   #isClosing(): boolean {

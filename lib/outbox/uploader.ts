@@ -2,6 +2,7 @@ import { faultOf } from '../store/errors.ts'
 import { newClientId, type Outgoing, type OutgoingFile } from './lines.ts'
 import type { Item } from './mailbox.ts'
 import type { Carrier, OutboxSetup } from './ports.ts'
+import { removeSnapshot } from './snapshots.ts'
 
 /** Uploads one file at a time beside the sender, so that no text waits for it. A restart begins an upload anew. */
 export class Uploader {
@@ -54,6 +55,7 @@ export class Uploader {
       log.error('upload failed', error, { id: message })
       const out = [failureNotice(item, wording.fileNotSent(file.name, file.source))]
       journal.append({ type: 'upload-failed', to, key, message, code: faultOf(error).code, out })
+      removeSnapshot(this.#setup, file)
     }
   }
 }

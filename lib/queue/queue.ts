@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import { faultOf } from '../store/errors.ts'
 import type { Conversation, Turn } from './agent.ts'
 import type { Reply } from './desk.ts'
@@ -21,7 +21,7 @@ export class Queue {
   readonly #preparing = new Map<MessageRecord, AbortController>()
 
   constructor(workshop: Omit<Workshop, 'closing'>) {
-    setMaxListeners(0, this.#closing.signal)
+    setMaxListeners(0, this.#closing.signal, workshop.journal)
     this.ledger = workshop.ledger
     this.#workshop = { ...workshop, closing: this.#closing.signal }
   }
@@ -102,9 +102,30 @@ export class Queue {
     return { records, wasRunning: wasRunning || turns.length > 0 }
   }
 
+  /** Stops all that a sender has, who is no longer admitted and is told nothing. */
+  dismiss(sender: string): void {
+    this.stop(sender, { reason: 'revoked', all: true })
+    for (const record of [...this.ledger.open.values()]) {
+      if (record.arrival.from === sender) this.end(record, { state: 'stopped', reason: 'revoked' })
+    }
+  }
+
+  /** Everyone who has, or lately had, something in the queue. */
+  senders(): string[] {
+    return [
+      ...new Set([...this.#lanes.keys(), ...Array.from(this.ledger.open.values(), ({ arrival }) => arrival.from)]),
+    ]
+  }
+
+  /** Waits until `isDone` holds, checking after each line of the journal. */
+  async until(isDone: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!isDone()) await once(this.#workshop.journal, 'entry', { signal })
+  }
+
   /** Supervises a turn that the agent began by itself in one of the sender's conversations. */
   adopt(sender: string, conversation: Conversation, turn: Turn): void {
-    if (!this.#closing.signal.aborted) this.#lane(sender).adopt(conversation, turn)
+    if (!this.#workshop.desk.admits(sender)) turn.cancel()
+    else if (!this.#closing.signal.aborted) this.#lane(sender).adopt(conversation, turn)
   }
 
   async close(): Promise<void> {

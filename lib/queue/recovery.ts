@@ -1,5 +1,5 @@
 import type { FinalResult, Finding, Turn } from './agent.ts'
-import type { Attempt, Setback } from './lines.ts'
+import type { Attempt, Outcome, Setback } from './lines.ts'
 
 const MOST_ATTEMPTS = 3
 
@@ -31,6 +31,6 @@ export function unrecoverable(code: RecoveryCode, message: string): Setback {
 }
 
 /** Whether the agent was cut off half-way, so that a retry should carry on instead of starting over. */
-export function wasInterrupted(setback: Setback): boolean {
-  return setback.state === 'failed' && ['TOOL_OUTCOME_UNKNOWN', 'INTERRUPTED_TOO_OFTEN'].includes(setback.error.code)
+export function wasInterrupted(outcome: Outcome): boolean {
+  return outcome.state === 'failed' && ['TOOL_OUTCOME_UNKNOWN', 'INTERRUPTED_TOO_OFTEN'].includes(outcome.error.code)
 }

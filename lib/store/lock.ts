@@ -10,8 +10,6 @@ const LONGEST_SOCKET_PATH_BYTES = 100
 
 export interface LockOptions {
   signal: AbortSignal
-  /** Another process holds the folder, and this one now waits for it to go. */
-  onWait(): void
   /** Another process called `knock`. */
   onKnock(): void
 }
@@ -28,7 +26,6 @@ export async function lockFolder(folder: string, options: LockOptions): Promise<
     if (release) return release
     const holder = await reach(address)
     if (holder) {
-      options.onWait()
       await closed(holder, options.signal)
     } else if (address.endsWith('.sock')) {
       // A crash leaves the socket's file behind. The pause keeps two newcomers from both clearing it.

@@ -23,7 +23,6 @@ export interface Agent {
 }
 
 interface Services {
-  wechatQueue: { isGuest: (sessionId: string) => boolean }
   sessionQuery: { listSessions: () => Promise<{ header: SessionHeader }[]> }
 }
 

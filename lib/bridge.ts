@@ -1,0 +1,118 @@
+import { Access } from './chat/access.ts'
+import { briefing } from './chat/agent-text.ts'
+import type { Chat } from './chat/chat.ts'
+import { Conversations } from './chat/conversations.ts'
+import { ChatDesk } from './chat/desk.ts'
+import { announceDiskFaults } from './chat/disk-notice.ts'
+import { applyAccess } from './chat/guests.ts'
+import { Intake } from './chat/intake.ts'
+import { logEntry } from './chat/journal-log.ts'
+import { Link } from './chat/link.ts'
+import { Prompts } from './chat/prompts.ts'
+import type { Config } from './config.ts'
+import type { Host } from './host/host.ts'
+import { keepAwake } from './host/keep-awake.ts'
+import { Mailboxes } from './outbox/mailboxes.ts'
+import { Outbox } from './outbox/outbox.ts'
+import { removeStraySnapshots } from './outbox/snapshots.ts'
+import type { Account } from './protocol/account.ts'
+import { Ledger } from './queue/ledger.ts'
+import { Queue } from './queue/queue.ts'
+import { Cursors } from './store/cursors.ts'
+import { Journal } from './store/journal.ts'
+import type { Log } from './store/log.ts'
+import { removeExpired } from './store/retention.ts'
+import { bubbleCutter } from './text/bubbles.ts'
+import { WORDING } from './text/wording.ts'
+
+export interface BridgeSetup {
+  folder: string
+  config: Config
+  host: Host
+  log: Log
+  account: Account | undefined
+}
+
+export interface Bridge {
+  chat: Chat
+  /** Switches to another login, or to none, while the queue runs on. */
+  useAccount(account: Account | undefined): Promise<void>
+  /** Leaves unfinished work as it is in the journal, and no timer or connection behind. */
+  close: () => Promise<void>
+}
+
+/** Wires the parts together and starts them. The caller holds the folder's lock. */
+export async function startBridge({ folder, config, host, log, account: firstAccount }: BridgeSetup): Promise<Bridge> {
+  let account = firstAccount
+  const wording = WORDING[config.language]
+  const ledger = new Ledger()
+  const mailboxes = new Mailboxes()
+
+  // All that can fail comes first, while there is nothing to close yet.
+  const access = await Access.open(folder, config.allowFrom, () => account && (config.owner ?? account.userId))
+  const tell = (to: string, text: string): void => void outbox.post({ to, kind: 'answer', text })
+  const conversations = await Conversations.open({ folder, config, wording, host, access, tell })
+  const link = new Link(config, await Cursors.open(folder), log)
+  const journal = await Journal.open(folder, [ledger, mailboxes])
+  await removeStraySnapshots(folder, mailboxes)
+
+  const outbox: Outbox = new Outbox({
+    journal,
+    mailboxes,
+    log,
+    limits: config,
+    wording: wording.outbox,
+    cutter: bubbleCutter,
+    carrier: () => link.carrier,
+    admits: (user) => access.roleOf(user) !== undefined,
+  })
+  const prompts = new Prompts({ access, config, journal, log, outbox, wording })
+  const queue = new Queue({ journal, ledger, log, limits: config, desk: new ChatDesk(() => chat) })
+  const chat: Chat = { config, wording, log, journal, host, link, access, conversations, outbox, prompts, queue }
+  const intake = new Intake(chat)
+  const letSleep = config.preventSleep ? keepAwake(log) : undefined
+
+  watchJournal(chat)
+  announceDiskFaults(chat)
+  host.listener = {
+    agentTurn: (sender, conversation, turn) => queue.adopt(sender, conversation, turn),
+    person: (sender) => prompts.person(sender),
+    briefing: (sender) => briefing(conversations.stateOf(sender).prompt),
+  }
+
+  async function useAccount(next: Account | undefined): Promise<void> {
+    account = next
+    const events = { receive: intake.receive.bind(intake), changed: () => outbox.wake() }
+    const replaced = next ? link.connect(next, events) : link.disconnect()
+    applyAccess(chat)
+    intake.resume()
+    await replaced
+  }
+
+  async function close(): Promise<void> {
+    host.listener = undefined
+    letSleep?.()
+    intake.close()
+    prompts.close()
+    await Promise.all([queue.close(), outbox.close(), link.disconnect()])
+    await Promise.all([journal.close(), access.settled(), conversations.settled()])
+  }
+
+  await useAccount(account)
+  return { chat, useAccount, close }
+}
+
+/** Logs what the journal does, and keeps its files within their age. */
+function watchJournal({ config, journal, log, queue }: Chat): void {
+  const expire = (): void => {
+    removeExpired(journal, config.retentionDays).then(
+      (files) => files > 0 && log.info('journal files expired', { files }),
+      (error: unknown) => log.error('retention failed', error),
+    )
+  }
+  if (journal.tornBytes > 0) log.warn('journal had a torn last write, now cut off', { bytes: journal.tornBytes })
+  for (const n of journal.gaps.slice(0, 20)) log.warn('journal has a gap: a line is damaged or missing', { n })
+  journal.on('entry', (entry) => logEntry(log, queue.ledger, entry))
+  journal.on('day', expire)
+  expire()
+}

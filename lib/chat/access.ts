@@ -1,0 +1,86 @@
+import { join } from 'node:path'
+import * as v from 'valibot'
+import { StateFile } from '../store/state-file.ts'
+
+const MOST_REFUSED = 20
+
+export type Role = 'owner' | 'guest'
+
+const AccessSchema = v.object({
+  /** For each owner, whom they have trusted (`true`) or distrusted (`false`). Either outranks `allowFrom`. */
+  trust: v.optional(v.record(v.string(), v.record(v.string(), v.boolean())), {}),
+  refused: v.optional(v.array(v.object({ id: v.string(), at: v.string() })), []),
+})
+type AccessState = v.InferOutput<typeof AccessSchema>
+
+/** A user id as someone typed it, cleaned; nothing if it is not one. Its letter case matters. */
+export function userIdIn(typed: string): string | undefined {
+  const id = typed
+    .normalize('NFKC')
+    .replace(/^[\s"'“]+|["'”。.]$/g, '')
+    .trim()
+  return /^[\w.+=-]{1,128}@[\w.-]{1,64}$/.test(id) ? id : undefined
+}
+
+/** Who gets in. */
+export class Access {
+  readonly #file: StateFile<AccessState>
+  readonly #allowFrom: string[]
+  readonly #owner: () => string | undefined
+
+  static async open(folder: string, allowFrom: string[], owner: () => string | undefined): Promise<Access> {
+    return new Access(await StateFile.open(join(folder, 'access.json'), AccessSchema), allowFrom, owner)
+  }
+
+  private constructor(file: StateFile<AccessState>, allowFrom: string[], owner: () => string | undefined) {
+    this.#file = file
+    this.#allowFrom = allowFrom
+    this.#owner = owner
+  }
+
+  get owner(): string | undefined {
+    return this.#owner()
+  }
+
+  /** The latest senders that were turned away, newest last. */
+  get refused(): AccessState['refused'] {
+    return this.#file.value.refused.filter(({ id }) => !this.roleOf(id))
+  }
+
+  /** Without an owner nobody is admitted. */
+  roleOf(sender: string): Role | undefined {
+    if (sender === this.owner) return 'owner'
+    return this.guests().includes(sender) ? 'guest' : undefined
+  }
+
+  guests(): string[] {
+    const { owner } = this
+    if (!owner) return []
+    const decided = this.#file.value.trust[owner] ?? {}
+    const candidates = new Set([...this.#allowFrom, ...Object.keys(decided)])
+    return [...candidates].filter((id) => id !== owner && decided[id] !== false)
+  }
+
+  setTrust(id: string, isTrusted: boolean): Promise<void> {
+    const { owner = '' } = this
+    return this.#file.update((state) => ({
+      ...state,
+      trust: { ...state.trust, [owner]: { ...state.trust[owner], [id]: isTrusted } },
+    }))
+  }
+
+  /** Gives whether this is the first time that the sender is refused. */
+  async noteRefused(id: string): Promise<boolean> {
+    let isNew = false
+    await this.#file.update((state) => {
+      const others = state.refused.filter((other) => other.id !== id)
+      isNew = others.length === state.refused.length
+      return { ...state, refused: [...others, { id, at: new Date().toISOString() }].slice(-MOST_REFUSED) }
+    })
+    return isNew
+  }
+
+  settled(): Promise<void> {
+    return this.#file.settled()
+  }
+}

@@ -1,0 +1,34 @@
+import { userIdIn } from '../access.ts'
+import type { Chat } from '../chat.ts'
+import { setGuest } from '../guests.ts'
+import type { Call } from './command.ts'
+
+export async function trust(chat: Chat, { sender, argument }: Call): Promise<string> {
+  const words = chat.wording.guest
+  const id = userIdIn(argument)
+  if (!id) return words.usage('trust')
+  if (id === sender) return words.isOwner
+  await chat.journal.synced()
+  await setGuest(chat, id, true)
+  return words.trusted(id)
+}
+
+export async function distrust(chat: Chat, { sender, argument }: Call): Promise<string> {
+  const words = chat.wording.guest
+  const typed = userIdIn(argument)
+  if (!typed) return words.usage('distrust')
+  if (typed === sender) return words.isOwner
+  await chat.journal.synced()
+  const guests = chat.access.guests()
+  const id = guests.includes(typed) ? typed : guests.find((guest) => guest.toLowerCase() === typed.toLowerCase())
+  if (!id) return words.notGuest(typed)
+  await setGuest(chat, id, false)
+  return words.distrusted(id)
+}
+
+export function trustlist({ access, wording }: Chat): string {
+  return wording.guest.list(
+    access.guests(),
+    access.refused.slice(-5).map(({ id }) => id),
+  )
+}

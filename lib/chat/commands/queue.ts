@@ -1,0 +1,75 @@
+import { readMessage } from '../../protocol/inbound.ts'
+import { writtenAt, type MessageRecord } from '../../queue/ledger.ts'
+import type { Material } from '../../queue/lines.ts'
+import { wasInterrupted } from '../../queue/recovery.ts'
+import { plain } from '../../text/format.ts'
+import type { Chat } from '../chat.ts'
+import { fetchExtras } from '../media/incoming.ts'
+import { nameOf } from '../notices.ts'
+import { pickByNumber } from '../slash.ts'
+import type { Call, Command, CommandResult } from './command.ts'
+
+const MOST_LISTED = 20
+
+export function stop({ outbox, prompts, queue, wording }: Chat, { sender, argument, record }: Call): string {
+  const words = wording.command
+  const all = ['all', '全部', '所有'].includes(plain(argument))
+  const { records, wasRunning } = queue.stop(sender, { reason: 'user', all, command: record })
+  if (wasRunning) prompts.withdraw(sender)
+  if (!wasRunning && records.length === 0) return outbox.setAside(sender) ? words.setAside : words.nothingToStop
+  if (all) return words.stoppedAll(records.length)
+  const waiting = queue.ledger.lane(sender).size
+  const done = (wasRunning ? words.stopped : words.cancelled)(nameOf(records, wording))
+  return waiting > 0 ? `${done}\n${words.stillWaiting(waiting)}` : done
+}
+
+/** What it releases is its reply. */
+export function next({ outbox, wording }: Chat, { sender }: Call): string {
+  return outbox.release(sender) ? '' : wording.command.nothingHeld
+}
+
+export async function listQueue({ conversations, journal, queue, wording }: Chat, { sender }: Call): Promise<string> {
+  await journal.synced()
+  const waiting = queue.waiting(sender)
+  const listed = waiting.slice(0, MOST_LISTED)
+  await conversations.update(sender, { listedMessages: listed.map(({ id }) => id) })
+  if (listed.length === 0) return wording.command.queueEmpty
+  return wording.command.queue(
+    listed.map((record) => nameOf([record], wording)),
+    waiting.length - listed.length,
+  )
+}
+
+export function cancel({ conversations, queue, wording }: Chat, { sender, argument, record: command }: Call): string {
+  const id = pickByNumber(conversations.stateOf(sender).listedMessages, argument)
+  if (!id) return wording.command.cancelWhich
+  const record = queue.waiting(sender).find((waiting) => waiting.id === id && waiting.arrival.n < command.arrival.n)
+  if (!record) return wording.command.cancelTooLate
+  queue.end(record, { state: 'stopped', reason: 'user' })
+  return wording.command.cancelled(nameOf([record], wording))
+}
+
+export function decide(isYes: boolean): Command['run'] {
+  return ({ prompts, wording: { prompt } }, { sender, record }) => {
+    const kind = prompts.answerable(sender, writtenAt(record))
+    if (!kind) return prompt.nonePending
+    if (kind === 'question') return prompt.answerInWords
+    prompts.respond(record, isYes)
+    return isYes ? prompt.approved : prompt.refused
+  }
+}
+
+export async function retry(chat: Chat, { sender, record, signal }: Call): Promise<CommandResult> {
+  const originals = chat.queue.ledger.lastUnanswered(sender).filter(({ arrival }) => arrival.n < record.arrival.n)
+  const [lead] = originals
+  if (!lead?.outcome) return chat.wording.command.nothingToRetry
+  const redo =
+    lead.attempt?.redo ?? (await Promise.all(originals.map((original) => materialOf(chat, original, signal))))
+  return { retryOf: lead.id, redo, interruptedIn: wasInterrupted(lead.outcome) ? lead.attempt?.session : undefined }
+}
+
+/** A message that was stopped while its attachments were on their way has yet to fetch them. */
+async function materialOf(chat: Chat, record: MessageRecord, signal: AbortSignal): Promise<Material> {
+  const message = record.extras ? undefined : readMessage(record.arrival.raw)
+  return { text: record.arrival.text, ...(message ? await fetchExtras(chat, record, message, signal) : record.extras) }
+}

@@ -1,0 +1,20 @@
+import type { Chat } from './chat.ts'
+
+/** Admits a guest or revokes one, at once. */
+export async function setGuest(chat: Chat, id: string, isTrusted: boolean): Promise<void> {
+  await chat.access.setTrust(id, isTrusted)
+  chat.log.info(isTrusted ? 'guest trusted' : 'guest revoked', { guest: id })
+  applyAccess(chat)
+}
+
+/** Brings the queue and the outbox into line with who is admitted now. */
+export function applyAccess({ access, outbox, prompts, queue }: Chat): void {
+  // With no owner, as after a logout, messages only wait: the same person may come back.
+  for (const sender of access.owner ? queue.senders() : []) {
+    if (access.roleOf(sender)) continue
+    prompts.withdraw(sender)
+    queue.dismiss(sender)
+  }
+  queue.resume()
+  outbox.wake()
+}

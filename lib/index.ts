@@ -1,0 +1,40 @@
+import type { Context } from '@deepseek-ai/cordis'
+import { ownerTools } from './chat/tools.ts'
+import { dataFolderOf, Host } from './host/host.ts'
+import { isBridgeSession } from './host/session-ids.ts'
+import { registerTools, shieldOwnerTools } from './host/tools.ts'
+import { Log } from './store/log.ts'
+import { Supervisor } from './supervisor.ts'
+
+export const name = 'wechat-queue'
+
+/** Only what every profile has: a service named here that nobody provides would end all of DSH. */
+export const inject = ['agents', 'sessions']
+
+/** What other plugins find as `wechatQueue`. */
+export interface WechatQueueService {
+  /** Whether messages from WeChat go to this session. */
+  owns(sessionId: string): boolean
+}
+
+export function apply(ctx: Context, config: unknown): void {
+  const folder = dataFolderOf(ctx)
+  const log = new Log(folder)
+  try {
+    const host = new Host(ctx, log)
+    const supervisor = new Supervisor(folder, config, host, log)
+    const service: WechatQueueService = {
+      owns: (sessionId) => isBridgeSession(sessionId) || supervisor.chat?.conversations.isBound(sessionId) === true,
+    }
+    ctx.provide('wechatQueue', service)
+    shieldOwnerTools(ctx)
+    if (supervisor.config.enabled) registerTools(ctx, ownerTools(supervisor))
+    ctx.effect(() => {
+      void supervisor.start()
+      return () => supervisor.dispose()
+    })
+  } catch (error) {
+    // An `apply` that throws takes all of DSH down.
+    log.error('plugin not loaded', error)
+  }
+}

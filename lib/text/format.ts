@@ -1,0 +1,61 @@
+const graphemes = new Intl.Segmenter()
+
+/** The beginning of a text, on one line, with no character broken. */
+export function excerpt(text: string, mostCharacters = 20): string {
+  return clip(
+    text
+      .slice(0, mostCharacters * 40)
+      .replace(/\s+/g, ' ')
+      .trim(),
+    mostCharacters,
+  )
+}
+
+export function clip(text: string, mostCharacters: number): string {
+  if (text.length <= mostCharacters) return text
+  let count = 0
+  for (const { index } of graphemes.segment(text)) {
+    if (count++ === mostCharacters) return `${text.slice(0, index)}…`
+  }
+  return text
+}
+
+/** A code block that nothing in `text` can close. */
+export function fenced(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2)
+  const fence = '`'.repeat(longestRun + 1)
+  return `${fence}\n${text}\n${fence}`
+}
+
+export function numbered(items: string[]): string {
+  return items.map((item, index) => `${index + 1}. ${item}`).join('\n')
+}
+
+/** The parts that are there, one a line. */
+export function lines(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n')
+}
+
+/** A span of time in its largest fitting unit, given the names of seconds, minutes and hours. */
+export function span(ms: number, [seconds, minutes, hours]: [string, string, string]): string {
+  if (ms < 59_500) return `${Math.max(1, Math.round(ms / 1000))} ${seconds}`
+  if (ms < 90 * 60_000) return `${Math.round(ms / 60_000)} ${minutes}`
+  return `${Math.round(ms / 360_000) / 10} ${hours}`
+}
+
+export function byteSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KB` : `${Math.round((bytes / 1024 ** 2) * 10) / 10} MB`
+}
+
+/** What a phone's keyboard adds or changes is taken out: full width, letter case, outer spaces, a final stop. */
+export function plain(text: string): string {
+  const characters = text
+    .normalize('NFKC')
+    .replace(/\p{Cf}|\uFE0F/gu, '')
+    .trim()
+    .toLowerCase()
+  let end = characters.length
+  while (end > 0 && /[\s.。!?~,、;]/.test(characters.charAt(end - 1))) end--
+  return characters.slice(0, end)
+}
