@@ -1,0 +1,58 @@
+// DSH's own page in headless Chromium.
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { chromium, type Page } from 'playwright-core'
+import { afterAll } from 'vitest'
+import type { Dsh } from './dsh.ts'
+import { PATIENCE_MS } from './until.ts'
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe', 'msedge.exe']
+
+const executablePath =
+  process.env.CHROMIUM_PATH ||
+  NAMES.flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((dir) => join(dir, name))).find(existsSync)
+
+/** For `describe.skipIf(noBrowser)`. Never true in CI, where a missing browser fails the tests. */
+export const noBrowser = !executablePath && !process.env.CI
+
+if (noBrowser) {
+  process.stderr.write('SKIPPED: the browser tests. Put chromium on PATH, or set CHROMIUM_PATH to Chrome or Edge.\n')
+}
+
+/** One browser serves a whole test file. */
+let launched: ReturnType<typeof chromium.launch> | undefined
+afterAll(async () => (await launched)?.close())
+
+export interface GuiOptions {
+  language?: 'en' | 'zh'
+  colorScheme?: 'light' | 'dark'
+}
+
+/** Opens the GUI past its welcome notice. Close the page before the test ends, or it keeps calling a DSH that is gone. */
+export async function openGui(dsh: Dsh, { language = 'en', colorScheme = 'light' }: GuiOptions = {}): Promise<Page> {
+  if (!executablePath) throw new Error('No browser: put chromium on PATH, or set CHROMIUM_PATH')
+  // No name resolves, so neither the page nor the browser itself reaches beyond this computer.
+  launched ??= chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] })
+  const locale = language === 'zh' ? 'zh-CN' : 'en-US'
+  const page = await (await launched).newPage({ locale, colorScheme, viewport: { width: 1100, height: 860 } })
+  page.setDefaultTimeout(PATIENCE_MS)
+  // The notice shows only in a fresh home, and a moment after the page.
+  const welcome = page.getByRole('button', { name: /^(Continue|继续)$/ })
+  await page.addLocatorHandler(welcome, () => welcome.click())
+  await page.goto(dsh.url)
+  await settingsButton(page).click({ trial: true })
+  return page
+}
+
+export const settingsButton = (page: Page) => page.getByRole('button', { name: /^(Settings|设置)$/ })
+
+/** Waits until `text` is visible somewhere on the page. */
+export const sees = (page: Page, text: string | RegExp) =>
+  page.getByText(text).filter({ visible: true }).first().waitFor()
+
+/** Types into the open conversation's box and sends. */
+export async function typeToAgent(page: Page, text: string) {
+  const box = page.locator('textarea:enabled').last()
+  await box.fill(text)
+  await box.press('Enter')
+}
