@@ -1,0 +1,23 @@
+// `npm run bench [-- name…]`: prints the table of docs/performance.md, and fails if a target is missed.
+import { cpus } from 'node:os'
+import { closeAll } from './bridges.ts'
+import { files, idle, start } from './memory.ts'
+import { markdown, type Row } from './rows.ts'
+import { backlog, burst, commands, roundTrip } from './speed.ts'
+
+const GROUPS: Record<string, () => Promise<Row[]>> = { roundTrip, burst, commands, backlog, files, start, idle }
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS)
+const unknown = names.find((name) => !(name in GROUPS))
+if (unknown) {
+  console.error(`There is no group "${unknown}". The groups are: ${Object.keys(GROUPS).join(', ')}.`)
+  process.exit(2)
+}
+
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, ${process.platform}\n`)
+console.log('| Measure | Result | Baseline | Target |\n| --- | --- | --- | --- |')
+for (const name of names) {
+  const rows = await GROUPS[name]!().finally(closeAll)
+  for (const row of rows) console.log(markdown(row))
+  if (rows.some(({ isMet }) => isMet === false)) process.exitCode = 1
+}
