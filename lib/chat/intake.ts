@@ -115,7 +115,7 @@ export class Intake {
     if (kind !== 'control') {
       if (queue.ledger.lane(from).size > MOST_WAITING) return refuse('QUEUE_FULL', `${MOST_WAITING} messages wait`)
       queue.enqueue(record)
-      if (prompts.answerable(from, Infinity) === 'approval') prompts.remind(from)
+      if (prompts.isWaitingFor(from)) prompts.remind(from)
       else this.#acknowledge(record)
     } else if (invocationOf(text)) {
       this.#runAtOnce(record)

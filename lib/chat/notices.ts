@@ -11,6 +11,8 @@ const SAME_ADVICE: Record<string, keyof Wording['notice']['advice']> = {
   HTTP_402: 'QUOTA',
   INVALID_CREDENTIAL: 'AUTH',
   EMPTY_RESPONSE: 'SERVER',
+  MALFORMED_RESPONSE: 'SERVER',
+  STREAM_CLOSED: 'TRANSPORT',
   TIMEOUT: 'TRANSPORT',
   EDQUOT: 'ENOSPC',
 }
@@ -36,8 +38,12 @@ export function noticeFor(
   config: Config,
   wording: Wording,
 ): string {
-  const { notice } = wording
-  const subject = nameOf(records, wording)
+  const text = describeSetback(nameOf(records, wording), setback, config, wording.notice)
+  // No message stands behind a turn of the agent's own, so /retry would run some older one.
+  return records.length > 0 ? text : text.replaceAll('/retry', wording.notice.goOn)
+}
+
+function describeSetback(subject: string, setback: Setback, config: Config, notice: Wording['notice']): string {
   if (setback.state === 'stopped') return notice.stoppedAtDesktop(subject)
   if (setback.state === 'failed') {
     return setback.error.code === 'UNSUPPORTED_MESSAGE'

@@ -3,14 +3,15 @@ import type { zh } from './zh.ts'
 
 const time = (ms: number): string => span(ms, ['s', 'min', 'h'])
 const count = (number: number, one: string, many = `${one}s`): string => `${number} ${number === 1 ? one : many}`
+const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 const RETRY = 'Send /retry to try again.'
 const BACK_HOME = 'so you are back in your own conversation. Send /retry to run it here, or /sessions to pick another.'
 
 export const en: typeof zh = {
   subject: {
     quoted: (excerpt) => `“${excerpt}”`,
-    attachment: '“(attachment)”',
-    agentTurn: '“(background task)”',
+    attachment: 'your attachment',
+    agentTurn: 'the background task',
   },
   step: {
     waiting: 'being handed to the agent',
@@ -23,7 +24,7 @@ export const en: typeof zh = {
   },
   answer: {
     empty: 'Done.',
-    truncated: '(The answer hit the model’s length limit. Say “go on” for the rest.)',
+    truncated: '(The answer hit the model’s length limit. Send “go on” for the rest.)',
     fileSkipped: (name, source, why) => `⚠️ ${name} was not sent: ${why}. It is at ${source}`,
     skipReason: {
       'too-large': 'it is too large',
@@ -33,13 +34,14 @@ export const en: typeof zh = {
     },
   },
   outbox: {
-    budgetSpent: '(WeChat’s send limit is reached. Anything more waits until you write; /next will do.)',
+    budgetSpent: '(WeChat’s send limit is reached. Anything more waits for your next message, such as /next.)',
     partSetAside:
       '⚠️ WeChat refused part of an answer, so it was set aside. Send /next to try again, or read it in DSH on the computer.',
     fileNotSent: (name, source) => `⚠️ ${name} could not be sent to WeChat. It is on the computer at ${source}`,
   },
   notice: {
-    failed: (subject, advice) => `⚠️ ${subject} did not finish. ${advice}`,
+    failed: (subject, advice) => `⚠️ ${capital(subject)} did not finish. ${advice}`,
+    goOn: '“go on”',
     advice: {
       QUOTA: 'The model account’s balance is empty. Top it up, then send /retry.',
       AUTH: 'The model’s API key was rejected. Replace it in DSH’s settings on the computer, then send /retry.',
@@ -72,12 +74,12 @@ export const en: typeof zh = {
     commandRefused: (text) => `DSH says: ${text}`,
     otherError: (detail) => `Something went wrong (${detail}). ${RETRY}`,
     unsupported: '⚠️ This kind of message cannot be read. Send text, voice, a picture, a video or a file.',
-    deliverTimeout: (subject) => `⏱ ${subject} timed out before the agent took it, and was withdrawn. ${RETRY}`,
-    silenceTimeout: (subject, ms) =>
-      `⏱ ${subject} timed out after ${time(ms)} without a sign of life, and was stopped. ${RETRY}`,
+    deliverTimeout: (subject) =>
+      `⏱ ${capital(subject)} timed out before the agent took it, and was withdrawn. ${RETRY}`,
+    silenceTimeout: (subject, ms) => `⏱ ${capital(subject)} timed out after ${time(ms)} without activity. ${RETRY}`,
     turnTimeout: (subject, ms) =>
-      `⏱ ${subject} timed out at the limit of ${time(ms)}, and was stopped. Say “go on” to continue.`,
-    stoppedAtDesktop: (subject) => `⏹ ${subject} was stopped on the computer. ${RETRY}`,
+      `⏱ ${capital(subject)} timed out at the limit of ${time(ms)}. Send “go on” to continue.`,
+    stoppedAtDesktop: (subject) => `⏹ ${capital(subject)} was stopped on the computer. ${RETRY}`,
     history: (number) =>
       `Skipped ${count(number, 'old message')} from before this connection. Send again whatever you still need.`,
     abandoned: 'The conversation stopped responding, so a new one has begun. The old one is still on the computer.',
@@ -85,7 +87,7 @@ export const en: typeof zh = {
     progress: (ms, step) => `⏳ Still working after ${time(ms)}: ${step}. Send /stop to stop.`,
     desktopBusy: '⏳ This session is busy at the desktop, and your message is next. Send /stop to withdraw it.',
     diskFault: (code) =>
-      `⚠️ The computer’s disk cannot be written (${code}) and may be full. Messages and answers are waiting, and go on by themselves once there is room.`,
+      `⚠️ The computer’s disk cannot be written (${code}) and may be full. Messages and answers are waiting, and will resume once there is room.`,
     ownerUnset: (id) =>
       `No owner is set, so this message was not handled. If this is your computer, add this line under the wechat-queue config in cordis.patch.yml, then write again:\n${fenced(`owner: ${JSON.stringify(id)}`)}`,
   },
@@ -110,6 +112,11 @@ export const en: typeof zh = {
     nonePending: 'Nothing is waiting for your approval.',
     answerInWords: 'The agent is waiting for an answer to its question. Reply with a number or in words.',
     decideFirst: 'That message is queued. The agent still needs your decision: /yes or /no.',
+    answerFirst: 'That message is queued. The agent still needs your answer, as a number or in words.',
+    wordsNotPassed: 'The words after /no were not passed on. Send them by themselves if the agent needs them.',
+    approvalUndelivered: (tool) =>
+      `The agent asked to run ${tool}. The request could not be sent to you, so it was refused.`,
+    questionUndelivered: 'The agent had a question that could not be sent to you whole, and has been told so.',
     approvalLapsed: (tool) => `No approval came, so ${tool} was refused.`,
     questionLapsed: 'No answer came, and the agent has been told so.',
   },
@@ -134,8 +141,8 @@ export const en: typeof zh = {
         '\nSend /cancel and a number to withdraw one.',
       ),
     queueEmpty: 'Nothing is waiting.',
-    cancelWhich: 'Send /queue to see what waits, then /cancel and its number.',
-    cancelTooLate: 'That message is no longer waiting. To stop the one that runs, send /stop.',
+    cancelWhich: 'Send /queue to see the queue, then /cancel and its number.',
+    cancelTooLate: 'That message is no longer waiting. To stop the running one, send /stop.',
     fresh: 'Started a new conversation.',
     sessions: (items) => `Recent sessions:\n${numbered(items)}\n\nSend /sessions and a number to continue one.`,
     sessionMarks: { running: 'running', current: 'current' },
@@ -167,16 +174,16 @@ export const en: typeof zh = {
     prompt: (text) =>
       text
         ? `Standing instructions:\n${text}\n\nSend /prompt clear to remove them.`
-        : 'There are no standing instructions. Send /prompt and some text to give the agent some.',
+        : 'There are no standing instructions. To set them, send /prompt and your text.',
     promptSet: 'Standing instructions saved. They apply from your next message.',
     promptCleared: 'Standing instructions removed.',
     promptIgnored: 'Note that the minimal preset does not read them.',
   },
   guest: {
     trusted: (id) =>
-      `${id} is now a guest.\n⚠️ A guest’s agent can read files on this computer, DSH’s keys and the message journal among them, so add only people you trust. Also, WeChat seems to pass on messages from the person who scanned the code alone.`,
+      `${id} is now a guest.\n⚠️ A guest’s agent can read files on this computer, DSH’s keys and the message journal among them, so add only people you trust. Also, WeChat currently seems to deliver messages only from the person who scanned the code.`,
     distrusted: (id) => `${id} is no longer a guest, and their unfinished messages were stopped.`,
-    usage: (command) => `Give the whole user id, like /${command} abc@im.wechat. /trustlist shows some.`,
+    usage: (command) => `Give the whole user id, like /${command} abc@im.wechat. /trustlist shows recent senders.`,
     isOwner: 'That is your own id.',
     notGuest: (id) => `${id} is not a guest. /trustlist shows who is.`,
     list: (guests, refused) =>
@@ -187,7 +194,7 @@ export const en: typeof zh = {
   },
   status: {
     idle: '✅ Idle',
-    running: (subject, ms, step) => `▶️ ${subject}, for ${time(ms)}: ${step}`,
+    running: (subject, ms, step) => `▶️ ${capital(subject)}, for ${time(ms)}: ${step}`,
     waitsAtDesktop: 'The session is waiting for an approval or an answer at the desktop',
     waiting: (number) => `Waiting: ${number}`,
     held: (number) => `Replies held: ${number}`,
@@ -209,13 +216,13 @@ export const en: typeof zh = {
     intro: 'Just write, and your messages are handled in order. Commands:',
     native: (names) => `DSH’s own: ${names.join(' ')}`,
     commands: {
-      stop: 'stop what runs; /stop all also what waits',
+      stop: 'stop the current task; /stop all clears the queue too',
       status: 'what is going on',
       new: 'start a new conversation',
       retry: 'run the last unfinished message again',
       next: 'get the replies that are held',
-      queue: 'list what waits',
-      cancel: 'N: withdraw one of those',
+      queue: 'list the queue',
+      cancel: 'N: withdraw a queued message',
       yes: 'approve',
       no: 'refuse',
       sessions: 'list desktop sessions; add N to continue one',
@@ -237,9 +244,9 @@ export const en: typeof zh = {
     badValue: (key, value, allowed) => `The setting ${key} cannot be ${value}. Allowed: ${allowed}.`,
     unknownKey: (key, value, keys) =>
       `There is no setting ${key} (given as ${value}). The settings are: ${keys.join(', ')}.`,
-    mendConfig: 'Mend the wechat-queue config in the profile’s cordis.patch.yml; it applies as soon as you save.',
+    mendConfig: 'Fix the wechat-queue config in the profile’s cordis.patch.yml; it applies as soon as you save.',
     allowed: {
-      mapping: 'one “name: value” a line, with a plain colon and a space after it',
+      mapping: 'one “name: value” per line, with a plain colon and a space after it',
       flag: 'true or false',
       text: 'text',
       folder: 'a folder that can be written, as an absolute path or one that begins with ~',
@@ -251,7 +258,7 @@ export const en: typeof zh = {
     locked: 'Another DSH is using this data folder. This one takes over when that one quits.',
     newerFormat: (path) =>
       `${path} was written by a newer release of the plugin and was left untouched. Upgrade the plugin.`,
-    damagedFile: (path) => `${path} is damaged and was left untouched. Mend it or move it away, then start again.`,
+    damagedFile: (path) => `${path} is damaged and was left untouched. Repair it or move it away, then start again.`,
     other: (detail) => `The WeChat bridge could not start: ${detail}`,
   },
 }

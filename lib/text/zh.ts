@@ -12,7 +12,7 @@ export const zh = {
   },
   step: {
     waiting: '正在交给智能体',
-    behindDesktop: '在等电脑端的任务结束',
+    behindDesktop: '在等电脑上的任务结束',
     behindAgent: '在等后台任务结束',
     thinking: '正在思考',
     writing: '正在写回答',
@@ -38,6 +38,8 @@ export const zh = {
   },
   notice: {
     failed: (subject: string, advice: string): string => `⚠️ ${subject}没有完成。${advice}`,
+    /** What to send in place of /retry when there is no message to run again. */
+    goOn: '“继续”',
     /** By error code. */
     advice: {
       QUOTA: '模型账户余额不足，请充值后发 /retry。',
@@ -50,9 +52,9 @@ export const zh = {
       UNSUPPORTED_CONTENT: '对话里有当前模型看不了的内容（如图片）。发 /new 开始新对话。',
       BLOCKED: `它被 DSH 或某个插件拦下了，请在电脑上查看。${RETRY}`,
       OWN_SESSION_LOST: `原来的对话打不开，已换成新对话。${RETRY}`,
-      SESSION_MISSING: '绑定的会话已被删除，已回到微信自己的对话。发 /retry 在这里重试，或发 /sessions 另选。',
-      SESSION_ARCHIVED: '绑定的会话已归档，已回到微信自己的对话。发 /retry 在这里重试，或发 /sessions 另选。',
-      SESSION_UNREADABLE: '绑定的会话打不开，已回到微信自己的对话。发 /retry 在这里重试，或发 /sessions 另选。',
+      SESSION_MISSING: '绑定的会话已被删除，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
+      SESSION_ARCHIVED: '绑定的会话已归档，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
+      SESSION_UNREADABLE: '绑定的会话打不开，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
       SESSION_LOCKED: '绑定的会话正被另一个 DSH 占用。关掉它再发 /retry，或发 /unbind 解绑。',
       INTERRUPTED_TOO_OFTEN: 'DSH 在处理它时反复中断。发 /retry 接着做。',
       COMMAND_IN_FLIGHT: 'DSH 在执行它时中断了，不确定是否已生效。发 /retry 再执行一次。',
@@ -64,12 +66,12 @@ export const zh = {
     },
     toolOutcomeUnknown: (calls: string): string =>
       `DSH 中断时正在执行下面的操作，不确定是否已生效，所以没有自动重做：\n${fenced(calls)}\n发 /retry 接着做。`,
-    commandRefused: (text: string): string => `DSH 说：${text}`,
+    commandRefused: (text: string): string => `DSH 提示：${text}`,
     otherError: (detail: string): string => `出错了（${detail}）。${RETRY}`,
     unsupported: '⚠️ 暂时看不了这种消息。请发文字、语音、图片、视频或文件。',
     deliverTimeout: (subject: string): string => `⏱ ${subject}等了太久，智能体一直没有接手，已取消。${RETRY}`,
     silenceTimeout: (subject: string, ms: number): string =>
-      `⏱ ${subject}有 ${time(ms)}没有任何动静，已超时停止。${RETRY}`,
+      `⏱ ${subject}已有 ${time(ms)}没有动静，超时停止了。${RETRY}`,
     turnTimeout: (subject: string, ms: number): string =>
       `⏱ ${subject}运行了 ${time(ms)}，达到上限，已超时停止。发“继续”可以接着做。`,
     stoppedAtDesktop: (subject: string): string => `⏹ ${subject}已在电脑上被停止。${RETRY}`,
@@ -77,7 +79,7 @@ export const zh = {
     abandoned: '原来的对话没有响应，已换成新对话。原对话还可以在电脑上查看。',
     archived: '原来的对话已归档，已换成新对话。',
     progress: (ms: number, step: string): string => `⏳ 还在处理，已用 ${time(ms)}，${step}。发 /stop 可以停止。`,
-    desktopBusy: '⏳ 这个会话正在电脑上忙，你的消息会在那之后处理。发 /stop 可以撤回。',
+    desktopBusy: '⏳ 这个会话正在处理电脑上的任务，结束后就轮到你的消息。发 /stop 可以撤回。',
     diskFault: (code: string): string =>
       `⚠️ 电脑的磁盘写不进去了（${code}），可能已满。消息和回答都在等着，腾出空间后会自动继续。`,
     ownerUnset: (id: string): string =>
@@ -104,6 +106,10 @@ export const zh = {
     nonePending: '现在没有等你批准的操作。',
     answerInWords: '智能体在等你回答问题，请回复序号或文字。',
     decideFirst: '这条消息已排队。智能体还在等你批准：/yes 批准，/no 拒绝。',
+    answerFirst: '这条消息已排队。智能体还在等你回答，请回复序号或文字。',
+    wordsNotPassed: '/no 后面的话没有转给智能体，需要的话请单独发送。',
+    approvalUndelivered: (tool: string): string => `智能体想运行 ${tool}，但请求没能发到微信，已按拒绝处理。`,
+    questionUndelivered: '智能体有事问你，但问题没能完整发到微信，已告诉它。',
     approvalLapsed: (tool: string): string => `没有等到你的批准，已拒绝运行 ${tool}。`,
     questionLapsed: '没有等到你的回答，已告诉智能体。',
   },
@@ -131,8 +137,8 @@ export const zh = {
     noSuchSession: '没有找到这个会话。请先发 /sessions 查看列表，再发 /sessions 序号。',
     sessionArchived: '这个会话已归档，不能继续。发 /sessions 另选一个。',
     bound: (title: string): string => `已接上「${title}」，接下来的消息都发到这个会话。发 /unbind 解绑。`,
-    unbound: '已回到微信自己的对话。',
-    notBound: '现在就在微信自己的对话里。',
+    unbound: '已回到微信对话。',
+    notBound: '现在就在微信对话里，没有绑定电脑上的会话。',
     exchange: (asked: string, answered: string): string =>
       lines(asked && `你：${asked}`, answered && `智能体：${answered}`),
     noHistory: '这个对话还没有内容。',
@@ -149,8 +155,8 @@ export const zh = {
       ),
     unknown: (given: string): string => `没有「${given}」这个选项，设置没有变。`,
     changed: (name: string, value: string): string => `${name}已改为 ${value}。`,
-    needsFresh: '这需要新的对话，已为你开始。',
-    boundKeepsOwn: '绑定的会话沿用它自己的设置；这项设置用于微信自己的对话，/unbind 之后生效。',
+    needsFresh: '已开始新对话，让这项设置生效。',
+    boundKeepsOwn: '绑定的会话沿用它自己的设置；这项设置用于微信对话，/unbind 之后生效。',
     cwdUsage: '发 /cwd 路径 更换，会开始新对话。',
     noSuchFolder: (path: string): string => `电脑上没有这个文件夹，设置没有变：${path}`,
     prompt: (text: string | undefined): string =>
@@ -177,7 +183,7 @@ export const zh = {
   status: {
     idle: '✅ 空闲',
     running: (subject: string, ms: number, step: string): string => `▶️ ${subject}已用 ${time(ms)}，${step}`,
-    waitsAtDesktop: '会话正在电脑上等人批准或回答',
+    waitsAtDesktop: '会话正在等你到电脑上批准或回答',
     waiting: (count: number): string => `排队：${count} 条`,
     held: (count: number): string => `待发回复：${count} 条`,
     aside: (count: number): string => `暂缓的回复：${count} 条，发 /next 查看`,
@@ -186,11 +192,11 @@ export const zh = {
     connection: {
       connecting: '连接：正在连接',
       connected: '连接：正常',
-      offline: '连接：不通',
+      offline: '连接：已断开，正在重连',
       'logged-out': '连接：登录已失效，请在 DSH 里重新扫码',
       conflict: '连接：另一个程序也在用这个微信机器人',
     },
-    ownConversation: '对话：微信自己的对话',
+    ownConversation: '对话：微信对话',
     boundConversation: (title: string): string => `对话：电脑上的「${title}」`,
     fact: (name: string, value: string): string => `${name}：${value}`,
   },
@@ -209,7 +215,7 @@ export const zh = {
       no: '拒绝操作',
       sessions: '列出电脑上的会话；加序号接着聊',
       current: '当前是哪个对话',
-      unbind: '回到微信自己的对话',
+      unbind: '解除绑定，回到微信对话',
       history: '最近几轮对话',
       model: '查看或切换模型',
       cwd: '查看或更换工作目录',
@@ -218,7 +224,7 @@ export const zh = {
       trust: '加 ID，添加访客（访客能读到电脑上的文件）',
       distrust: '加 ID，移除访客',
       trustlist: '访客名单',
-      help: '本帮助',
+      help: '查看命令',
     },
   },
   sidebar: { owner: '微信', guest: '微信访客' },
@@ -239,8 +245,8 @@ export const zh = {
       range: (least: number, most: number): string => `${least} 到 ${most} 的整数`,
     },
     locked: '另一个 DSH 正在使用这个数据文件夹。它退出后，这里会自动接手。',
-    newerFormat: (path: string): string => `${path} 是更新版本的插件写的，没有改动它。请升级插件。`,
-    damagedFile: (path: string): string => `${path} 已损坏，没有改动它。请修复或移走这个文件，再重新启动。`,
+    newerFormat: (path: string): string => `${path} 由更新版本的插件写入，文件未改动。请升级插件。`,
+    damagedFile: (path: string): string => `${path} 已损坏，文件未改动。请修复或移走这个文件，再重新启动。`,
     other: (detail: string): string => `微信桥没能启动：${detail}`,
   },
 }
