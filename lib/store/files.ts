@@ -1,5 +1,6 @@
 import { open, readdir, readFile, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import pRetry from 'p-retry'
 import writeFileAtomic from 'write-file-atomic'
 
 export const FILE_MODE = 0o600
@@ -44,13 +45,20 @@ export async function readText(path: string): Promise<string | undefined> {
 
 /** Replaces a file whole and durably, or leaves it as it was. */
 export async function replaceFile(path: string, text: string): Promise<void> {
-  // The library ignores short writes, so the content goes in through `writeFile`, which does not.
-  await writeFileAtomic(path, undefined as never, {
-    mode: FILE_MODE,
-    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
-    tmpfileCreated: (temporary) => writeFile(temporary, text),
-  })
+  const write = (): Promise<void> =>
+    // The library ignores short writes, so the content goes in through `writeFile`, which does not.
+    writeFileAtomic(path, undefined as never, {
+      mode: FILE_MODE,
+      // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
+      tmpfileCreated: (temporary) => writeFile(temporary, text),
+    })
+  await pRetry(write, { retries: 5, minTimeout: 20, shouldRetry: ({ error }) => isHeldOpen(error) })
   await syncFolder(dirname(path))
+}
+
+/** Windows renames nothing over a file that a virus scanner or an indexer has open for a moment. */
+function isHeldOpen({ code = '' }: NodeJS.ErrnoException): boolean {
+  return process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(code)
 }
 
 /** Makes a new or renamed entry of a folder durable. Windows has no such call. */

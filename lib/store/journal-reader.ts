@@ -37,30 +37,44 @@ export interface Replay {
 export function asEntry(value: unknown, path: string): Entry | undefined {
   const { v, n, at } = (value ?? {}) as Partial<Entry>
   if (typeof v === 'number' && v > JOURNAL_VERSION) throw new StoredDataError('NEWER_FORMAT', path)
-  return v === JOURNAL_VERSION && typeof n === 'number' && typeof at === 'string' ? (value as Entry) : undefined
+  const isDated = typeof at === 'string' && !Number.isNaN(Date.parse(at))
+  return v === JOURNAL_VERSION && Number.isSafeInteger(n) && isDated ? (value as Entry) : undefined
 }
 
-/** Feeds the whole journal to the projections. It writes nothing, so it is safe beside a running bridge. */
-export async function replayJournal(folder: string, projections: Projection[]): Promise<Replay> {
+/**
+ * Feeds the whole journal to the projections, but of the newest file only the first `newestBytes`. It writes nothing,
+ * so it is safe beside a running bridge.
+ */
+export async function replayJournal(
+  folder: string,
+  projections: Projection[],
+  newestBytes = Infinity,
+): Promise<Replay> {
   const replay: Replay = { lastN: 0, gaps: [], endsDamaged: false }
   const reportGap = (n: number): void => {
     replay.gaps.push(n)
     for (const projection of projections) projection.gap()
   }
-  for (const day of await listDays(folder, JOURNAL_FILES)) {
-    replay.lastDay = day
-    await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => {
-      replay.endsDamaged = !entry
-      if (!entry) return
-      if (replay.lastN > 0 && entry.n !== replay.lastN + 1) reportGap(replay.lastN + 1)
-      replay.lastN = entry.n
-      try {
-        for (const projection of projections) projection.apply(entry, day)
-      } catch {
-        // Valid JSON that makes no sense here is as good as a missing line.
-        reportGap(entry.n)
-      }
-    })
+  const visit = (entry: Entry | undefined, day: string): void => {
+    const followsDamage = replay.endsDamaged
+    replay.endsDamaged = !entry
+    if (!entry) return
+    if (replay.lastN > 0 && entry.n !== replay.lastN + 1) reportGap(replay.lastN + 1)
+    // Retention decides where the numbers begin, so only the damage itself shows that a first line is missing.
+    if (replay.lastN === 0 && followsDamage && entry.n > 1) reportGap(entry.n - 1)
+    replay.lastN = entry.n
+    try {
+      for (const projection of projections) projection.apply(entry, day)
+    } catch {
+      // Valid JSON that makes no sense here is as good as a missing line.
+      reportGap(entry.n)
+    }
+  }
+  const days = await listDays(folder, JOURNAL_FILES)
+  replay.lastDay = days.at(-1)
+  for (const day of days) {
+    const bytes = day === replay.lastDay ? newestBytes : Infinity
+    if (bytes > 0) await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => visit(entry, day), bytes)
   }
   return replay
 }
@@ -74,7 +88,12 @@ export async function searchJournal(folder: string, needle: string): Promise<Ent
   return found
 }
 
-async function readDay(path: string, needle: string, visit: (entry: Entry | undefined) => unknown): Promise<void> {
+async function readDay(
+  path: string,
+  needle: string,
+  visit: (entry: Entry | undefined) => unknown,
+  bytes = Infinity,
+): Promise<void> {
   const parser = ndjson.parse({ strict: false }) as ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
   const parseRow = parser.mapper.bind(parser)
   // Left to itself, ndjson hides bad rows, loses a first row that has a byte-order mark and stops at `null`.
@@ -83,5 +102,5 @@ async function readDay(path: string, needle: string, visit: (entry: Entry | unde
     if (line && line.includes(needle)) visit(asEntry(parseRow(line), path))
   }
   // Retention may remove a file between the listing and the read.
-  await unlessMissing(pipeline(createReadStream(path), parser.resume()))
+  await unlessMissing(pipeline(createReadStream(path, { end: bytes - 1 }), parser.resume()))
 }

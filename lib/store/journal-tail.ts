@@ -4,12 +4,18 @@ import { asEntry, type Entry } from './journal-reader.ts'
 const NEWLINE = 0x0a
 const FIRST_WINDOW_BYTES = 64 * 1024
 
-/**
- * Cuts off a write that a crash left unfinished: a torn last line, and whole lines that promise one more.
- * Nothing can have acted on them, as their fsync never returned. Gives the number of bytes cut.
- */
-export async function mendTail(path: string): Promise<number> {
-  const file = await open(path, 'r+')
+/** The end of the newest file, as a crash may have left it. */
+export interface Tail {
+  path: string
+  /** The bytes up to the end of the last whole write. */
+  soundBytes: number
+  /** The rest: a torn last line, and whole lines that promise one more. Their fsync never returned. */
+  tornBytes: number
+  lacksNewline: boolean
+}
+
+export async function inspectTail(path: string): Promise<Tail> {
+  const file = await open(path, 'r')
   try {
     const { size } = await file.stat()
     for (let window = FIRST_WINDOW_BYTES; ; window *= 4) {
@@ -17,11 +23,21 @@ export async function mendTail(path: string): Promise<number> {
       const { buffer } = await file.read(Buffer.alloc(size - start), 0, size - start, start)
       const kept = soundLength(buffer, start === 0, path)
       if (kept === undefined) continue
-      if (kept < buffer.length) await file.truncate(start + kept)
-      if (kept > 0 && buffer[kept - 1] !== NEWLINE) await file.write('\n', start + kept)
-      await file.sync()
-      return buffer.length - kept
+      const lacksNewline = kept > 0 && buffer[kept - 1] !== NEWLINE
+      return { path, soundBytes: start + kept, tornBytes: buffer.length - kept, lacksNewline }
     }
+  } finally {
+    await file.close()
+  }
+}
+
+/** Makes the file fit for appending, and what it holds durable: a killed process may not have synced it. */
+export async function mendTail({ path, soundBytes, tornBytes, lacksNewline }: Tail): Promise<void> {
+  const file = await open(path, 'r+')
+  try {
+    if (tornBytes > 0) await file.truncate(soundBytes)
+    if (lacksNewline) await file.write('\n', soundBytes)
+    await file.sync()
   } finally {
     await file.close()
   }

@@ -5,7 +5,7 @@ import { faultOf, type Fault } from './errors.ts'
 import { dayPath, FILE_MODE, listDays, localDay, syncFolder } from './files.ts'
 import { JOURNAL_FILES, JOURNAL_VERSION, replayJournal } from './journal-reader.ts'
 import type { Entry, Projection, Replay } from './journal-reader.ts'
-import { mendTail } from './journal-tail.ts'
+import { inspectTail, mendTail } from './journal-tail.ts'
 import { Wakeup } from './wakeup.ts'
 
 const RETRY_MS = 1000
@@ -37,6 +37,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   #lastN: number
   #syncedN: number
   #day: string
+  #syncedDay: string
   #file: { handle: FileHandle; day: string } | undefined
   /** Where the newest file's last good write ended; a failed one is cut back to here. */
   #sound: { day: string; size: number } | undefined
@@ -45,14 +46,16 @@ export class Journal extends EventEmitter<JournalEvents> {
 
   static async open(folder: string, projections: Projection[]): Promise<Journal> {
     const newest = (await listDays(folder, JOURNAL_FILES)).at(-1)
-    const tornBytes = newest ? await mendTail(dayPath(folder, JOURNAL_FILES, newest)) : 0
-    const replay = await replayJournal(folder, projections)
+    const tail = newest ? await inspectTail(dayPath(folder, JOURNAL_FILES, newest)) : undefined
+    const replay = await replayJournal(folder, projections, tail?.soundBytes)
+    // Only now is it known that no line is of a newer format.
+    if (tail) await mendTail(tail)
     if (replay.endsDamaged) {
       // Skipping the damaged line's number makes it show as a gap at every later start too.
       replay.gaps.push(++replay.lastN)
       for (const projection of projections) projection.gap()
     }
-    return new Journal(folder, projections, replay, tornBytes)
+    return new Journal(folder, projections, replay, tail?.tornBytes ?? 0)
   }
 
   private constructor(folder: string, projections: Projection[], replay: Replay, tornBytes: number) {
@@ -62,7 +65,7 @@ export class Journal extends EventEmitter<JournalEvents> {
     this.tornBytes = tornBytes
     this.#projections = projections
     this.#lastN = this.#syncedN = replay.lastN
-    this.#day = replay.lastDay ?? ''
+    this.#day = this.#syncedDay = replay.lastDay ?? ''
   }
 
   append(line: object): void {
@@ -134,7 +137,6 @@ export class Journal extends EventEmitter<JournalEvents> {
 
   async #writeBatch(): Promise<void> {
     const day = this.#day
-    const isNewDay = this.#sound !== undefined && this.#sound.day !== day
     const handle = await this.#handleFor(day)
     const batch = this.#unwritten.slice()
     const bytes = Buffer.from(batch.map((entry) => JSON.stringify(entry) + '\n').join(''))
@@ -143,7 +145,9 @@ export class Journal extends EventEmitter<JournalEvents> {
     this.#sound = { day, size: (this.#sound?.size ?? 0) + bytes.length }
     this.#unwritten = this.#unwritten.slice(batch.length)
     this.#syncedN += batch.length
-    if (isNewDay) this.emit('day')
+    if (day === this.#syncedDay) return
+    this.#syncedDay = day
+    this.emit('day')
   }
 
   async #handleFor(day: string): Promise<FileHandle> {

@@ -1,17 +1,19 @@
 import { createHash } from 'node:crypto'
 import { addAbortListener, once } from 'node:events'
-import { realpath, rm } from 'node:fs/promises'
+import { rmSync, statSync } from 'node:fs'
+import { realpath } from 'node:fs/promises'
 import { connect, createServer, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const LONGEST_SOCKET_PATH_BYTES = 100
+const LONGEST_PAUSE_MS = 100
 
 export interface LockOptions {
   signal: AbortSignal
-  /** Another process called `knock`. */
-  onKnock(): void
+  /** Another process is at the door. It gets the result, which must hold no secret, as JSON. */
+  onKnock(): unknown
 }
 
 /**
@@ -27,10 +29,10 @@ export async function lockFolder(folder: string, options: LockOptions): Promise<
     const holder = await reach(address)
     if (holder) {
       await closed(holder, options.signal)
-    } else if (address.endsWith('.sock')) {
-      // A crash leaves the socket's file behind. The pause keeps two newcomers from both clearing it.
-      await sleep(Math.random() * 100)
-      if (!(await knock(folder))) await rm(address, { force: true })
+    } else {
+      // The pause keeps newcomers apart, and this loop from spinning on an address that is taken and deaf.
+      await sleep(Math.random() * LONGEST_PAUSE_MS)
+      if (address.endsWith('.sock')) await clearIfDead(address)
     }
   }
 }
@@ -40,6 +42,27 @@ export async function knock(folder: string): Promise<boolean> {
   const holder = await addressOf(folder).then(reach, () => undefined) // No folder, no holder.
   holder?.destroy()
   return holder !== undefined
+}
+
+/** A crash leaves the socket's file behind. */
+async function clearIfDead(path: string): Promise<void> {
+  const madeAt = (): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs
+  const before = madeAt()
+  const holder = await reach(path)
+  holder?.destroy()
+  // With no `await` between the look and the removal, or this could remove the socket of another newcomer.
+  if (!holder && madeAt() === before) rmSync(path, { force: true })
+}
+
+/** Knocks and waits for the holder's answer. Gives nothing if there is no holder, and `null` if it stays silent. */
+export async function inquire(folder: string, patienceMs: number): Promise<unknown> {
+  const holder = await addressOf(folder).then(reach, () => undefined) // No folder, no holder.
+  if (!holder) return undefined
+  let answer = ''
+  holder.setEncoding('utf8').setTimeout(patienceMs, () => holder.destroy())
+  holder.on('data', (text: string) => (answer += text).endsWith('\n') && holder.destroy())
+  await new Promise((resolve) => holder.on('close', resolve))
+  return answer.endsWith('\n') ? JSON.parse(answer) : null
 }
 
 async function addressOf(folder: string): Promise<string> {
@@ -57,7 +80,10 @@ async function listen(address: string, options: LockOptions): Promise<(() => Pro
     waiters.add(socket)
     socket.on('error', () => undefined) // A waiter that dies is no concern of the holder's.
     socket.on('close', () => waiters.delete(socket)).resume()
-    options.onKnock()
+    Promise.resolve()
+      .then(() => options.onKnock())
+      .then((answer) => socket.write(`${JSON.stringify(answer ?? null)}\n`))
+      .catch(() => socket.write('null\n')) // A knock must not end DSH; the visitor learns only that the lock is held.
   })
   try {
     await once(server.listen(address), 'listening')
