@@ -3,6 +3,7 @@ import type { Chat } from './chat.ts'
 /** While the journal cannot be written, tells each sender who is kept waiting by that, once. */
 export function announceDiskFaults({ access, journal, log, outbox, queue, wording }: Chat): void {
   const told = new Set<string>()
+  let lastCode: string | undefined
   const tell = (): void => {
     if (!journal.fault) return
     for (const sender of queue.senders()) {
@@ -14,9 +15,14 @@ export function announceDiskFaults({ access, journal, log, outbox, queue, wordin
   }
   journal.on('entry', tell)
   journal.on('fault', (fault) => {
-    if (fault) log.warn('journal cannot be written; polling waits', { code: fault.code })
-    else log.info('journal can be written again')
-    if (fault) tell()
-    else told.clear()
+    if (fault) {
+      log.warn('journal cannot be written; polling waits', { code: fault.code })
+      tell()
+    } else {
+      // With the cause again, as a full disk has swallowed the line above.
+      log.info('journal can be written again', { after: lastCode })
+      told.clear()
+    }
+    lastCode = fault?.code
   })
 }

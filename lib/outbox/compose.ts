@@ -36,13 +36,15 @@ export function composeBubble(items: Item[], layout: Layout): Bubble | undefined
   const address = { to: first.to, clientId: first.tried ? newClientId() : first.key }
   if (first.file) return { ...address, parts: [partOf(first, 0)], item: layout.uploadOf(first), file: first.file }
 
-  const note = layout.lastNote === undefined ? '' : `\n\n${layout.lastNote}`
+  const note = noteAfterText(layout.lastNote)
   const room = Math.max(SHORTEST_BUBBLE, Math.min(layout.bubbleChars - note.length, first.limit ?? Infinity))
   const opening = layout.cutterOf(first)(first.offset, room)
   const parts = [partOf(first, opening.end)]
   let text = opening.text
+  // Such a notice is never set aside itself, so after a refusal it goes alone: its company may be to blame.
+  const takesCompany = opening.end === first.text?.length && !(first.kind === 'aside-notice' && first.tried)
   // What follows a finished text joins it, if it fits whole. The first that does not ends the bubble, to keep the order.
-  for (const item of opening.end === first.text?.length ? candidates.slice(1) : []) {
+  for (const item of takesCompany ? candidates.slice(1) : []) {
     const left = room - text.length - SEPARATOR.length
     if (item.text === undefined || item.text.length - item.offset > left) break
     const rest = layout.cutterOf(item)(item.offset, room)
@@ -51,6 +53,10 @@ export function composeBubble(items: Item[], layout: Layout): Bubble | undefined
     parts.push(partOf(item, rest.end))
   }
   return { ...address, parts, text: text + note, noteLength: note.length || undefined }
+}
+
+export function noteAfterText(note: string | undefined): string {
+  return note === undefined ? '' : `\n\n${note}`
 }
 
 function partOf({ key, message }: Item, end: number): Part {

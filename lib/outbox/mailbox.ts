@@ -62,14 +62,16 @@ export class Mailbox {
   }
 
   tried(bubble: Bubble): void {
-    this.pending = bubble
     for (const item of this.itemsOf(bubble)) item.tried = true
+    this.pending = bubble
   }
 
   settle(sent: Sent, at: number): void {
     const bubble = this.pending?.clientId === sent.clientId ? this.pending : undefined
     const items = this.itemsOf(sent)
     if (bubble) this.pending = undefined
+    // Again, in case the bubble's own line is damaged: WeChat would swallow another text under the same id.
+    for (const item of items) item.tried = true
     switch (sent.outcome) {
       case 'accepted':
       case 'unconfirmed':
@@ -89,10 +91,12 @@ export class Mailbox {
         if (this.isFresh) for (const item of items) item.strikes++
         break
       case 'halved':
-        for (const item of items) Object.assign(item, { strikes: 2, limit: (bubble?.text?.length ?? 0) >> 1 })
+        for (const item of items) item.limit = bubble?.text ? bubble.text.length >> 1 : undefined
         break
       case 'aside':
-        if (bubble) this.#keepAside(bubble, items)
+        // Without the bubble's own line there is nothing to keep aside, so its text stays in line.
+        if (!bubble) break
+        this.#keepAside(bubble, items)
         for (const item of items) Object.assign(item, { strikes: 0, failed: true })
         this.#advance(sent)
     }

@@ -14,6 +14,11 @@ export class Mailboxes implements Projection {
     return mailbox
   }
 
+  /** Unlike `of`, it keeps nothing of someone who is not in the journal. */
+  find(user: string): Mailbox | undefined {
+    return this.#byUser.get(user)
+  }
+
   all(): Mailbox[] {
     return [...this.#byUser.values()]
   }
@@ -28,7 +33,7 @@ export class Mailboxes implements Projection {
         }
         break
       case 'bubble':
-        this.#tried(line)
+        this.of(line.to).tried(line)
         break
       case 'sent':
         this.lastSentAt = Date.parse(line.at)
@@ -45,23 +50,11 @@ export class Mailboxes implements Projection {
   }
 
   gap(): void {
-    // Nothing to mend: both lines of a bubble say how far it goes, so either can stand in for the other.
+    // Nothing to mend: a `sent` line says by itself how far its bubble went, and without one the text goes again.
   }
 
   oldestDay(): string | undefined {
     const days = this.all().flatMap((mailbox) => [...mailbox.items.values()].flatMap(({ day }) => day ?? []))
     return days.sort()[0]
-  }
-
-  #tried(line: Extract<OutboxLine, { type: 'bubble' }>): void {
-    const mailbox = this.of(line.to)
-    const earlier = mailbox.pending
-    // The sender only moves on from a bubble that has an outcome, so that line is missing. Unless the same
-    // part is being tried again, the bubble went out.
-    const isRetry = earlier?.parts.some(({ key, end }) =>
-      line.parts.some((part) => part.key === key && part.end <= end),
-    )
-    if (earlier && !isRetry) mailbox.settle({ ...earlier, outcome: 'accepted' }, Date.parse(line.at))
-    mailbox.tried(line)
   }
 }

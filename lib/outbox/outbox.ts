@@ -1,4 +1,5 @@
 import { dueItems, holdOf, isRationed, type Hold } from './budget.ts'
+import { noteAfterText } from './compose.ts'
 import { newClientId, type OutboxLine, type Outgoing, type OutgoingFile } from './lines.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
@@ -25,8 +26,9 @@ export interface MailboxStatus {
 
 /** A letter as the fields of a journal line. It is in the outbox once that line is appended. */
 export function enclose({ text, files = [], ...address }: Letter): { out: Outgoing[] } {
-  const first = { key: newClientId(), ...address, text }
-  return { out: [first, ...files.map((file) => ({ key: newClientId(), ...address, file, after: first.key }))] }
+  // WeChat takes no empty bubble, which a blank text or a blank end would make.
+  const words = text.trim() ? [{ key: newClientId(), ...address, text: text.trimEnd() }] : []
+  return { out: [...words, ...files.map((file) => ({ key: newClientId(), ...address, file, after: words[0]?.key }))] }
 }
 
 /** Everything that the bridge says goes through here. */
@@ -66,7 +68,7 @@ export class Outbox {
     // The newest word on progress replaces any that has not gone yet.
     for (const { key, kind } of mailbox.items.values())
       if (kind === 'progress' && kind === letter.kind) mailbox.items.delete(key)
-    const item = mailbox.add({ key: newClientId(), ...letter })
+    const item = mailbox.add({ key: newClientId(), ...letter, text: letter.text.trimEnd() })
     signal.addEventListener('abort', () => {
       mailbox.items.delete(item.key)
       this.wake()
@@ -78,7 +80,13 @@ export class Outbox {
 
   /** Sends a text once, without the journal: because that cannot be written, or the reader may not be in it. */
   postUnjournaled(to: string, text: string, contextToken = this.contextToken(to)): void {
-    this.#sender.unjournaled.push({ to, clientId: newClientId(), text, contextToken })
+    const { cutter, limits, wording } = this.#setup
+    const cut = cutter(text)
+    for (let offset = 0; offset < text.length;) {
+      const bubble = cut(offset, limits.bubbleChars - noteAfterText(wording.budgetSpent).length)
+      this.#sender.unjournaled.push({ to, clientId: newClientId(), text: bubble.text, contextToken })
+      offset = bubble.end
+    }
     this.#sender.wake()
   }
 
@@ -105,7 +113,7 @@ export class Outbox {
   }
 
   contextToken(to: string): string | undefined {
-    return this.#setup.mailboxes.all().find((mailbox) => mailbox.to === to)?.window?.contextToken
+    return this.#setup.mailboxes.find(to)?.window?.contextToken
   }
 
   /** When the first send of an item began. */

@@ -1,6 +1,6 @@
 import { Wakeup } from '../store/wakeup.ts'
-import { dueItems, holdOf, nextNotificationAt, RESERVED_SENDS } from './budget.ts'
-import { composeBubble, type Cutter } from './compose.ts'
+import { dueItems, holdOf, isRationed, nextNotificationAt, RESERVED_SENDS } from './budget.ts'
+import { composeBubble, noteAfterText, type Cutter } from './compose.ts'
 import type { Bubble, BubbleOutcome } from './lines.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { Carrier, Envelope, OutboxSetup, SendResult } from './ports.ts'
@@ -18,10 +18,10 @@ export class Sender {
   readonly began = new WeakMap<Item, number>()
   /** Items that are journaled and not to go yet. */
   readonly deferred = new Set<string>()
-  /** Mailboxes whose pending bubble met a network failure, and when it is tried again. */
+  /** Mailboxes whose pending bubble met a network failure, and when it is tried again, on the monotonic clock. */
   readonly resends = new Map<Mailbox, { at: number; delayMs: number; code: string }>()
   /** Texts that bypass the journal. Each is tried once. */
-  readonly unjournaled: Envelope[] = []
+  readonly unjournaled: (Envelope & { text: string })[] = []
 
   readonly #setup: OutboxSetup
   readonly #wakeup = new Wakeup()
@@ -60,7 +60,7 @@ export class Sender {
         await (typeof next === 'number' ? this.#wakeup.wait(next) : next)
       } catch (error) {
         this.#setup.log.error('sending failed', error)
-        await this.#wakeup.wait(LAST_RESEND_MS)
+        if (!this.#isClosing()) await this.#wakeup.wait(LAST_RESEND_MS)
       }
     }
   }
@@ -83,7 +83,8 @@ export class Sender {
     for (const mailbox of [...all.slice(turn), ...all.slice(0, turn)]) {
       if ((mailbox.items.size === 0 && !mailbox.pending) || !this.#setup.admits(mailbox.to)) continue
       const hold = holdOf(mailbox, carrier.bot, limits.sendBudget, now)
-      const heldMs = Math.max(hold?.until ?? 0, this.resends.get(mailbox)?.at ?? 0) - now
+      const resendMs = (this.resends.get(mailbox)?.at ?? 0) - performance.now()
+      const heldMs = Math.max((hold?.until ?? 0) - now, resendMs)
       const items = heldMs > 0 ? [] : this.#sendable(mailbox, now)
       this.#uploader.serve(items, carrier)
       if (heldMs > 0 || paceMs > 0) {
@@ -93,7 +94,7 @@ export class Sender {
       const bubble = mailbox.pending ?? this.#compose(mailbox, items, carrier)
       if (bubble) return this.#send(carrier, mailbox, bubble)
       const rationedMs = nextNotificationAt(mailbox.notified) - now
-      if (rationedMs > 0) waitMs = Math.min(waitMs, rationedMs)
+      if (rationedMs > 0 && [...mailbox.items.values()].some(isRationed)) waitMs = Math.min(waitMs, rationedMs)
     }
     return waitMs
   }
@@ -105,11 +106,15 @@ export class Sender {
     )
   }
 
-  #compose(mailbox: Mailbox, items: Item[], carrier: Carrier): Bubble | undefined {
+  #lastNote(mailbox: Mailbox | undefined): string | undefined {
     const { limits, wording } = this.#setup
+    return mailbox?.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined
+  }
+
+  #compose(mailbox: Mailbox, items: Item[], carrier: Carrier): Bubble | undefined {
     return composeBubble(items, {
-      bubbleChars: limits.bubbleChars,
-      lastNote: mailbox.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined,
+      bubbleChars: this.#setup.limits.bubbleChars,
+      lastNote: this.#lastNote(mailbox),
       uploadOf: (item) => this.#uploader.resultFor(item, carrier.bot),
       cutterOf: (item) => {
         const cutter = this.#cutters.get(item) ?? this.#setup.cutter(item.text ?? '')
@@ -127,7 +132,9 @@ export class Sender {
     // The bubble is on disk before it leaves, so that after a crash the same one goes again under the same id.
     if (!(await journal.trySync()) || this.#closing.signal.aborted) return
     const items = mailbox.itemsOf(bubble)
-    if (parts.length > 0 && items.length === 0) return this.#settle(mailbox, bubble, { outcome: 'dropped' })
+    // The budget's last bubble goes even when it is stale, or nothing would tell the user to write.
+    const isStale = parts.length > 0 && items.length === 0 && !bubble.noteLength
+    if (isStale) return this.#settle(mailbox, bubble, { outcome: 'dropped' })
 
     for (const each of items) if (!this.began.has(each)) this.began.set(each, Date.now())
     const { window } = mailbox
@@ -143,19 +150,21 @@ export class Sender {
     } else if (!this.#isClosing()) {
       const code = 'code' in result ? result.code : result.outcome
       const delayMs = Math.min(LAST_RESEND_MS, 2 * (this.resends.get(mailbox)?.delayMs ?? FIRST_RESEND_MS / 2))
-      this.resends.set(mailbox, { at: Date.now() + delayMs, delayMs, code })
+      this.resends.set(mailbox, { at: performance.now() + delayMs, delayMs, code })
       log.warn('send outcome unknown', { id: parts[0]?.message, clientId, code, resendInMs: delayMs })
     }
     this.progress.notify()
   }
 
-  async #sendUnjournaled(carrier: Carrier, envelope: Envelope): Promise<void> {
+  async #sendUnjournaled(carrier: Carrier, envelope: Envelope & { text: string }): Promise<void> {
     const { journal, log, mailboxes } = this.#setup
     const { to, clientId } = envelope
-    const { outcome } = await this.#transmit(carrier, envelope)
+    const mailbox = mailboxes.find(to)
+    const text = envelope.text + noteAfterText(this.#lastNote(mailbox))
+    const { outcome } = await this.#transmit(carrier, { ...envelope, text })
     log.info('direct notice', { to, outcome })
     // It spent a send all the same.
-    if (mailboxes.all().some((mailbox) => mailbox.to === to) && (outcome === 'accepted' || outcome === 'unconfirmed')) {
+    if (mailbox && (outcome === 'accepted' || outcome === 'unconfirmed')) {
       journal.append({ type: 'sent', to, clientId, parts: [], outcome })
     }
   }
@@ -199,5 +208,5 @@ function judgeRefusal(mailbox: Mailbox, items: Item[], refusal: 'refused' | 'inv
   if (refusal === 'invalid') return 'aside'
   // A notice is short and plain: if it is refused, the content is not to blame, and it shields what is behind it.
   if (!mailbox.isFresh || first.kind === 'aside-notice' || first.strikes === 0) return 'refused'
-  return first.strikes === 1 && !first.file ? 'halved' : 'aside'
+  return first.limit === undefined && !first.file ? 'halved' : 'aside'
 }

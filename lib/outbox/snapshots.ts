@@ -1,5 +1,5 @@
 import { readdir, rm } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { join, win32 } from 'node:path'
 import { unlessMissing } from '../store/files.ts'
 import type { OutgoingFile } from './lines.ts'
 import type { Mailboxes } from './mailboxes.ts'
@@ -10,13 +10,19 @@ export function snapshotFolder(dataFolder: string): string {
   return join(dataFolder, 'outbox')
 }
 
+/** Only the name of the journaled path counts, as the data folder may have been moved or copied since. */
+export function snapshotPath(dataFolder: string, { path }: OutgoingFile): string {
+  return join(snapshotFolder(dataFolder), win32.basename(path))
+}
+
 /** Removes what a crash left there. Call it before anything can take a new snapshot. */
 export async function removeStraySnapshots(dataFolder: string, mailboxes: Mailboxes): Promise<void> {
   const folder = snapshotFolder(dataFolder)
   const items = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()])
-  const wanted = new Set(items.map(({ file }) => file && basename(file.path)))
+  const wanted = new Set(items.map(({ file }) => file && snapshotPath(dataFolder, file)))
   for (const name of (await unlessMissing(readdir(folder))) ?? []) {
-    if (!wanted.has(name)) await rm(join(folder, name), { force: true, recursive: true })
+    const path = join(folder, name)
+    if (!wanted.has(path)) await rm(path, { force: true, recursive: true })
   }
 }
 
@@ -24,6 +30,6 @@ export async function removeStraySnapshots(dataFolder: string, mailboxes: Mailbo
 export function removeSnapshot({ journal, log }: OutboxSetup, file: OutgoingFile): void {
   journal
     .synced()
-    .then(() => rm(file.path, { force: true }))
+    .then(() => rm(snapshotPath(journal.folder, file), { force: true }))
     .catch((error: unknown) => log.error('snapshot not removed', error))
 }

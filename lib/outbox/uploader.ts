@@ -2,7 +2,7 @@ import { faultOf } from '../store/errors.ts'
 import { newClientId, type Outgoing, type OutgoingFile } from './lines.ts'
 import type { Item } from './mailbox.ts'
 import type { Carrier, OutboxSetup } from './ports.ts'
-import { removeSnapshot } from './snapshots.ts'
+import { removeSnapshot, snapshotPath } from './snapshots.ts'
 
 /** Uploads one file at a time beside the sender, so that no text waits for it. A restart begins an upload anew. */
 export class Uploader {
@@ -48,7 +48,8 @@ export class Uploader {
     const { journal, log, wording } = this.#setup
     const { to, key, message } = item
     try {
-      this.#finished.set(item, { bot: carrier.bot, item: await carrier.upload(file, to, signal) })
+      const snapshot = { ...file, path: snapshotPath(journal.folder, file) }
+      this.#finished.set(item, { bot: carrier.bot, item: await carrier.upload(snapshot, to, signal) })
     } catch (error) {
       // A file whose link went away is not at fault, and waits for the next one.
       if (signal.aborted || this.#setup.carrier()?.bot !== carrier.bot) return
