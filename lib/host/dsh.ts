@@ -117,6 +117,7 @@ interface Services {
   dshHomePath: (name: string) => string
   goals: {
     get(agent: Agent): { phase: string; activation: string; roundsStarted: number; maxGoalRounds?: number } | undefined
+    disarm(agent: Agent): unknown
   }
   llm: {
     listProviders(): readonly { id: string }[]
@@ -162,15 +163,24 @@ export function need<Name extends keyof Services>(ctx: Context, name: Name): Ser
   return service
 }
 
-/** Listens to one of DSH's events, ahead of other listeners if `first`. Gives the function that stops it. */
-export function listen(
-  ctx: Context,
-  event: string,
-  listener: (...args: never[]) => unknown,
-  first = false,
-): () => void {
+type Listener = (...args: never[]) => unknown
+
+/**
+ * Listens to one of DSH's events for every agent, whatever scope this plugin was loaded in; ahead of other listeners
+ * if `first`. Gives the function that stops it.
+ */
+export function listen(ctx: Context, event: string, listener: Listener, first = false): () => void {
+  return subscribe(ctx, event, listener, { prepend: first, global: true })
+}
+
+/** Gets in ahead of other listeners, for one agent alone. */
+export function intercept(agent: Agent, event: string, listener: Listener): () => void {
+  return subscribe(agent.ctx, event, listener, { prepend: true })
+}
+
+function subscribe(ctx: Context, event: string, listener: Listener, options: object): () => void {
   const on = ctx.on.bind(ctx) as (event: string, listener: unknown, options: object) => () => void
-  return on(event, listener, { prepend: first })
+  return on(event, listener, options)
 }
 
 export class HostError extends Error {
@@ -180,6 +190,11 @@ export class HostError extends Error {
     super(message)
     this.code = code
   }
+}
+
+/** Newer hosts refuse input to an agent that is being disposed. Releases differ on the code. */
+export function isAgentClosed(error: unknown): boolean {
+  return /^AGENT_(INPUT_)?CLOSED$/.test(String((error as { code?: unknown } | undefined)?.code))
 }
 
 export function messageOf(error: unknown): string {

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { find, listen, need, type ModelChoice } from './dsh.ts'
+import { find, intercept, need, type ModelChoice } from './dsh.ts'
 import type { SessionWatch } from './session-watch.ts'
 
 /** DSH's present default, with whatever the user has chosen in its place. */
@@ -29,9 +29,9 @@ export async function takesImages(ctx: Context, { provider, model }: Partial<Mod
 
 /** Makes `watch.model` the model of the bridge's turns from now on. */
 export async function selectModel(watch: SessionWatch, model: ModelChoice): Promise<void> {
-  const isChange = JSON.stringify(watch.model) !== JSON.stringify(model)
   watch.model = model
-  if (isChange) await watch.agent.model?.select(model)
+  // Each time, as the desktop may have chosen another meanwhile. DSH ignores a choice that changes nothing.
+  await watch.agent.model?.select(model)
 }
 
 /** On a host whose agents cannot select a model, each request is rerouted instead. Gives what undoes that. */
@@ -58,6 +58,5 @@ export function rerouteRequests(watch: SessionWatch): (() => void)[] {
       ? { ...assembly, variables: { ...assembly.variables, provider: model.provider, model: model.model } }
       : assembly
   }
-  const { ctx } = watch.agent
-  return [listen(ctx, 'agent/request', reroute, true), listen(ctx, 'system-prompt/assemble', rename, true)]
+  return [intercept(watch.agent, 'agent/request', reroute), intercept(watch.agent, 'system-prompt/assemble', rename)]
 }
