@@ -2,7 +2,12 @@ import type { Config } from '../config.ts'
 import type { Carrier } from '../outbox/ports.ts'
 import type { Account } from '../protocol/account.ts'
 import { Connection, type Batch, type Health } from '../protocol/connection.ts'
+import { download } from '../protocol/download.ts'
+import type { Log as ProtocolLog } from '../protocol/health.ts'
+import type { Attachment } from '../protocol/inbound.ts'
 import { textItem, type OutboundItem } from '../protocol/outbound.ts'
+import { TIMINGS } from '../protocol/timings.ts'
+import type { UploadFile } from '../protocol/upload.ts'
 import type { Cursors } from '../store/cursors.ts'
 import type { Log } from '../store/log.ts'
 
@@ -16,13 +21,13 @@ export interface LinkEvents {
 export class Link {
   readonly #config: Config
   readonly #cursors: Cursors
-  readonly #log: Log
+  readonly #log: ProtocolLog
   #connection: Connection | undefined
 
   constructor(config: Config, cursors: Cursors, log: Log) {
     this.#config = config
     this.#cursors = cursors
-    this.#log = log
+    this.#log = (event, fields) => log[(fields?.code ?? fields?.advice) ? 'warn' : 'info'](event, fields)
   }
 
   get connection(): Connection | undefined {
@@ -41,8 +46,14 @@ export class Link {
       bot: connection.account.botId,
       send: ({ text = '', item, ...address }, signal) =>
         connection.send({ ...address, item: (item as OutboundItem | undefined) ?? textItem(text) }, signal),
-      upload: ({ path, name }, to, signal) => connection.upload({ path, name, to }, signal),
+      upload: ({ path, name }, to, signal) => this.#upload(connection, { path, name, to }, signal),
     }
+  }
+
+  /** The CDN asks for no login, so a download goes on whatever becomes of that. */
+  download(attachment: Attachment, path: string, signal: AbortSignal): Promise<{ size: number }> {
+    const cdn = { baseUrl: this.#config.cdnBaseUrl, timings: TIMINGS, log: this.#log }
+    return download(cdn, attachment, { path, maxBytes: this.#config.maxAttachmentBytes }, signal)
   }
 
   /** Takes effect at once; resolves when the connection before it has closed. */
@@ -57,7 +68,7 @@ export class Link {
       receive: (batch) => events.receive(batch, botId),
       saveCursor: (cursor) => this.#cursors.save(botId, cursor),
       onHealth: () => events.changed(),
-      log: (event, fields) => this.#log[(fields?.code ?? fields?.advice) ? 'warn' : 'info'](event, fields),
+      log: this.#log,
     })
     this.#connection.start()
     await closed
@@ -68,5 +79,16 @@ export class Link {
     this.#connection = undefined
     await connection?.close()
     await this.#cursors.settled()
+  }
+
+  /** A new login to the same bot cuts an upload off, which is no fault of the file's. */
+  async #upload(connection: Connection, file: UploadFile, signal: AbortSignal): Promise<OutboundItem> {
+    try {
+      return await connection.upload(file, signal)
+    } catch (error) {
+      const next = this.#connection
+      if (next === connection || next?.account.botId !== connection.account.botId) throw error
+      return this.#upload(next, file, signal)
+    }
   }
 }

@@ -64,7 +64,8 @@ export function withRetries<Result>(cdn: Cdn, signal: AbortSignal, attempt: () =
 
 /** Clears up after a transfer, whose own outcome matters more than a failure here. */
 export async function discard(cdn: Cdn, path: string): Promise<void> {
-  await rm(path, { force: true, maxRetries: 3 }).catch((error: unknown) => {
+  // Windows refuses while a virus scanner has the file open, and Node only tries again with `recursive`.
+  await rm(path, { force: true, recursive: true, maxRetries: 3 }).catch((error: unknown) => {
     cdn.log('transfer-file-left', { code: errorCode(error) })
   })
 }

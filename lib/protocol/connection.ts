@@ -1,10 +1,8 @@
 import type { Account } from './account.ts'
 import { type Cdn, toMediaError } from './cdn.ts'
 import { Client, type OutboundMessage } from './client.ts'
-import { download, type DownloadTarget } from './download.ts'
 import { errorCode } from './errors.ts'
 import { type Finding, type Health, type Log, nextHealth } from './health.ts'
-import type { Attachment } from './inbound.ts'
 import { apiBaseUrl } from './origins.ts'
 import type { OutboundItem } from './outbound.ts'
 import { type Batch, Poller, type Receiver } from './poller.ts'
@@ -88,28 +86,19 @@ export class Connection {
   }
 
   /** Rejects with a `MediaError` or the signal's reason. */
-  upload(file: UploadFile, signal: AbortSignal): Promise<OutboundItem> {
-    return this.#transfer(upload(this.#cdn, this.#client, file, this.#whileOpen(signal)), signal)
-  }
-
-  /** Rejects with a `MediaError` or the signal's reason, and then leaves no file. */
-  download(attachment: Attachment, target: DownloadTarget, signal: AbortSignal): Promise<{ size: number }> {
-    return this.#transfer(download(this.#cdn, attachment, target, this.#whileOpen(signal)), signal)
-  }
-
-  #whileOpen(signal: AbortSignal): AbortSignal {
-    return AbortSignal.any([signal, this.#closing.signal])
-  }
-
-  async #transfer<Result>(transfer: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  async upload(file: UploadFile, signal: AbortSignal): Promise<OutboundItem> {
     try {
-      return await transfer
+      return await upload(this.#cdn, this.#client, file, this.#whileOpen(signal))
     } catch (error) {
       signal.throwIfAborted()
       const failure = toMediaError(this.#closing.signal.reason ?? error)
       if (failure.code === 'logged-out') this.#report({ state: 'logged-out' })
       throw failure
     }
+  }
+
+  #whileOpen(signal: AbortSignal): AbortSignal {
+    return AbortSignal.any([signal, this.#closing.signal])
   }
 
   #report(finding: Finding): void {

@@ -1,6 +1,16 @@
 import { createDecipheriv, createHash } from 'node:crypto'
 import { open } from 'node:fs/promises'
-import { BLOCK_BYTES, type Cdn, chooseUrl, CIPHER, discard, httpFailure, onDisk, withRetries } from './cdn.ts'
+import {
+  BLOCK_BYTES,
+  type Cdn,
+  chooseUrl,
+  CIPHER,
+  discard,
+  httpFailure,
+  onDisk,
+  toMediaError,
+  withRetries,
+} from './cdn.ts'
 import { withDeadline } from './deadline.ts'
 import type { Attachment } from './inbound.ts'
 import { MediaError } from './media-error.ts'
@@ -13,7 +23,10 @@ export interface DownloadTarget {
 
 type Chunks = AsyncIterable<Uint8Array>
 
-/** Streams an attachment through decryption into `target.path`, which is whole and synced, or else gone. */
+/**
+ * Streams an attachment through decryption into `target.path`, which is whole and synced, or else gone.
+ * Rejects with a `MediaError` or the signal's reason.
+ */
 export async function download(
   cdn: Cdn,
   attachment: Attachment,
@@ -27,15 +40,18 @@ export async function download(
     const key = keyOf(attachment)
     const built = source.param && urlUnder(cdn.baseUrl, 'download', { encrypted_query_param: source.param })
     const url = chooseUrl(cdn, source.url, built)
-    return await withRetries(cdn, signal, () =>
-      withDeadline(cdn.timings.stall, signal, async (deadline, renew) => {
+    const attempt = (overall: AbortSignal): Promise<{ size: number }> =>
+      withDeadline(cdn.timings.stall, overall, async (deadline, renew) => {
         const chunks = fetchChunks(url, target, deadline, renew)
         return { size: await save(key ? decrypt(chunks, key) : chunks, attachment, target) }
-      }),
+      })
+    return await withDeadline(cdn.timings.download, signal, (overall) =>
+      withRetries(cdn, overall, () => attempt(overall)),
     )
   } catch (error) {
     await discard(cdn, target.path)
-    throw error
+    signal.throwIfAborted()
+    throw toMediaError(error)
   }
 }
 

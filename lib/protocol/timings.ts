@@ -26,6 +26,8 @@ export const TIMINGS = {
 
   /** A download without a byte for this long is dead. */
   stall: 30_000,
+  /** A trickle never stalls, and the messages behind it wait. */
+  download: 3_600_000,
   uploadBase: 60_000,
   /** Uploads have been seen to crawl at 10 KB/s. */
   uploadPerKiB: 125,

@@ -80,12 +80,12 @@ test('a send has an outcome, with a code fit for the log', async () => {
 
 test('a transfer with any reference or address ends in a MediaError', async () => {
   const wechat = await fakeWeChat()
-  const { connection } = connect(wechat)
+  const { connection, downloadTo } = connect(wechat)
   const path = join(await tempFolder(), 'file')
   const attachments = fc.sample(message, { seed, numRuns: 800 }).flatMap((raw) => readMessage(raw)?.attachments ?? [])
   expect(attachments.filter(({ source }) => source).length).toBeGreaterThan(10)
   for (const attachment of attachments) {
-    await expect(connection.download(attachment, { path, maxBytes: 99 }, never)).rejects.toBeInstanceOf(MediaError)
+    await expect(downloadTo({ path, maxBytes: 99 }, attachment)).rejects.toBeInstanceOf(MediaError)
   }
   await writeFile(path, 'content')
   for (const json of fc.sample(answer({ upload_param: word, upload_full_url: junk }), { seed, numRuns: 40 })) {

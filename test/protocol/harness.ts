@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished, vi } from 'vitest'
 import { Connection, type ConnectionOptions } from '../../lib/protocol/connection.ts'
-import { type Inbound, readMessage } from '../../lib/protocol/inbound.ts'
+import { download, type DownloadTarget } from '../../lib/protocol/download.ts'
+import { type Attachment, type Inbound, readMessage } from '../../lib/protocol/inbound.ts'
 import { type OutboundItem, textItem } from '../../lib/protocol/outbound.ts'
+import { TIMINGS } from '../../lib/protocol/timings.ts'
 import { startWeChat, type Switches, type WeChat } from '../support/wechat/index.ts'
 
 export const never = new AbortController().signal
@@ -40,6 +42,8 @@ export function connect(wechat: WeChat, options: Partial<ConnectionOptions> = {}
   const cursors: string[] = []
   const healths: Connection['health'][] = []
   const logs: Record<string, unknown>[] = []
+  const log = (event, fields) => logs.push({ event, ...fields })
+  const timings = { ...TIMINGS, ...QUICK, ...options.timings }
   const connection = new Connection({
     account: wechat.account,
     baseUrl: wechat.baseUrl,
@@ -48,9 +52,9 @@ export function connect(wechat: WeChat, options: Partial<ConnectionOptions> = {}
     receive: async (batch) => void batches.push(batch),
     saveCursor: async (cursor) => void cursors.push(cursor),
     onHealth: (health) => healths.push(health),
-    log: (event, fields) => logs.push({ event, ...fields }),
+    log,
     ...options,
-    timings: { ...QUICK, ...options.timings },
+    timings,
   })
   onTestFinished(() => connection.close())
   const inbound = () => batches.flatMap((batch) => batch.messages.flatMap(({ raw }) => readMessage(raw) ?? []))
@@ -67,6 +71,8 @@ export function connect(wechat: WeChat, options: Partial<ConnectionOptions> = {}
         if (!message) throw new Error(`Message ${id} has not arrived`)
         return message
       }),
+    downloadTo: (target: DownloadTarget, attachment: Attachment, signal = never) =>
+      download({ baseUrl: wechat.cdnBaseUrl, timings, log }, attachment, target, signal),
     send: (content: string | OutboundItem, clientId: string = crypto.randomUUID()) => {
       const item = typeof content === 'string' ? textItem(content) : content
       const contextToken = inbound().at(-1)?.contextToken

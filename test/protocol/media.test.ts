@@ -18,7 +18,7 @@ async function transfers(...options: Parameters<typeof started>) {
   const path = join(folder, 'file')
   const attachmentOf = async (id: string) => (await chat.arrival(id)).attachments[0]
   const download = async (what: string | Attachment, maxBytes = 2 ** 30, signal = never) =>
-    chat.connection.download(typeof what === 'string' ? await attachmentOf(what) : what, { path, maxBytes }, signal)
+    chat.downloadTo({ path, maxBytes }, typeof what === 'string' ? await attachmentOf(what) : what, signal)
   const upload = async (name: string, content: Uint8Array = BYTES, signal = never) => {
     await writeFile(path, content)
     return chat.connection.upload({ path, name, to: chat.phone.userId }, signal)
@@ -118,6 +118,16 @@ describe('download', () => {
     expect(await download(phone.sendImage('', { keyForm: 'none' }))).toEqual({ size: 30 })
   })
 
+  test('a download that never ends is given up, though it never stalls', async () => {
+    const { wechat, phone, download, folder } = await transfers({}, { timings: { download: 100 } })
+    async function* trickle() {
+      for (;;) yield await sleep(10, Buffer.from('x'))
+    }
+    wechat.intercept('download', () => ({ body: trickle() }))
+    expect(await failure(download(phone.sendImage('', { keyForm: 'none' })))).toBe('stalled')
+    expect(await readdir(folder)).toEqual([])
+  })
+
   test('starts afresh after a server error and after a cut', async () => {
     const { wechat, phone, download, saved } = await transfers()
     const mishaps: Reply[] = [
@@ -130,8 +140,8 @@ describe('download', () => {
     expect(wechat.requestsTo('download')).toHaveLength(3)
   })
 
-  test('an abort gives its reason, a close a MediaError, and neither leaves a file', async () => {
-    const { phone, connection, download, folder } = await transfers()
+  test('an abort gives its reason and leaves no file', async () => {
+    const { phone, download, folder } = await transfers()
     const id = phone.sendVideo(BYTES, { hold: forever })
     const halfway = () => eventually(async () => expect(await readdir(folder)).toEqual(['file']))
     const controller = new AbortController()
@@ -140,18 +150,12 @@ describe('download', () => {
     controller.abort('stopped')
     expect(await aborted).toBe('stopped')
     expect(await readdir(folder)).toEqual([])
-
-    const closed = failure(download(id))
-    await halfway()
-    await connection.close()
-    expect(await closed).toBe('network')
-    expect(await readdir(folder)).toEqual([])
   })
 
   test('an unwritable target is a disk failure', async () => {
-    const { phone, connection, attachmentOf, folder } = await transfers()
+    const { phone, downloadTo, attachmentOf, folder } = await transfers()
     const target = { path: join(folder, 'no', 'such'), maxBytes: 1e6 }
-    expect(await failure(connection.download(await attachmentOf(phone.sendImage(BYTES)), target, never))).toBe('disk')
+    expect(await failure(downloadTo(target, await attachmentOf(phone.sendImage(BYTES))))).toBe('disk')
   })
 
   test('goes to no other origin, whether named or redirected to', async () => {

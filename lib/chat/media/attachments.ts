@@ -7,6 +7,7 @@ import { fileTypeFromFile } from 'file-type'
 import mime from 'mime'
 import { syncFolder } from '../../store/files.ts'
 import { isWithin, safeName, withSuffix } from './names.ts'
+import { Turnstile } from './turnstile.ts'
 import { silkToWav } from './voice.ts'
 
 export type AttachmentKind = 'image' | 'voice' | 'file' | 'video'
@@ -39,6 +40,9 @@ const USUAL_TYPE = {
   video: { ext: 'mp4', mime: 'video/mp4' },
   voice: { ext: 'silk', mime: 'audio/silk' },
 }
+
+/** An attempt that was stopped, by /stop or a reload, clears up before the next one takes the same scratch folder. */
+const attempts = new Turnstile(1)
 
 async function attachmentsFolder(cwd: string): Promise<string> {
   const folder = join(cwd, 'attachments')
@@ -101,10 +105,13 @@ async function publish(draft: string, folder: string, wanted: string): Promise<s
 }
 
 /** Downloads an attachment into `<cwd>/attachments/`, where it appears only when whole and replaces nothing. */
-export async function saveAttachment(request: SaveRequest): Promise<SavedAttachment> {
-  const { attachment, messageId, index, cwd, download } = request
+export function saveAttachment(request: SaveRequest): Promise<SavedAttachment> {
+  const id = createHash('sha256').update(`${request.messageId}/${request.index}`).digest('hex')
+  return attempts.pass(id, () => save(id, request))
+}
+
+async function save(id: string, { attachment, cwd, download }: SaveRequest): Promise<SavedAttachment> {
   const { kind } = attachment
-  const id = createHash('sha256').update(`${messageId}/${index}`).digest('hex')
   const ref = id.slice(0, 8)
   const folder = await attachmentsFolder(cwd)
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
 import { lstat, mkdir, open, readdir, realpath, rm, stat, type FileHandle } from 'node:fs/promises'
-import { basename, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { syncFolder } from '../../store/files.ts'
 import { findMentions } from '../../text/mentions.ts'
 import { isWithin } from './names.ts'
@@ -42,10 +42,17 @@ type Snapshot = Pick<Deliverable, 'path' | 'size'> | SkippedFile['reason']
 /** For a path that is missing or out of reach. */
 const absent = (): undefined => undefined
 
-/** The working directory with its links resolved, if it has a deliverables folder that is not a link itself. */
-async function realCwdOf(cwd: string): Promise<string | undefined> {
-  const folder = await lstat(join(cwd, FOLDER)).catch(absent)
-  return folder?.isDirectory() ? realpath(cwd).catch(absent) : undefined
+/** The real path of the deliverables folder, unless that is missing or a link itself. */
+async function realFolderOf(cwd: string): Promise<string | undefined> {
+  const path = join(cwd, FOLDER)
+  if (!(await lstat(path).catch(absent))?.isDirectory()) return undefined
+  try {
+    const [realCwd, real] = await Promise.all([realpath(cwd), realpath(path)])
+    // On macOS and Windows `Deliverables` is the same folder. Any other difference is a link that was just put there.
+    return dirname(real) === realCwd && basename(real).toLowerCase() === FOLDER ? real : undefined
+  } catch {
+    return undefined // It has gone meanwhile.
+  }
 }
 
 /** Everything below `folder` but folders, relative to `cwd`. Links are listed, not followed. */
@@ -126,15 +133,15 @@ async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest)
  */
 export async function collectDeliverables(request: CollectRequest): Promise<Deliverables> {
   const { cwd, text } = request
-  const realCwd = await realCwdOf(cwd)
+  const realFolder = await realFolderOf(cwd)
   const named = new Set(request.named.map((path) => resolve(cwd, path)))
-  const mentioned = realCwd ? await mentionedFiles(text, cwd, realCwd) : []
+  const mentioned = realFolder ? await mentionedFiles(text, cwd, dirname(realFolder)) : []
 
   const result: Deliverables = { files: [], skipped: [] }
   const seen = new Set<string>()
   for (const source of new Set([...mentioned, ...named])) {
     const real = await realpath(source).catch(absent)
-    const isInside = realCwd !== undefined && real !== undefined && isWithin(join(realCwd, FOLDER), real)
+    const isInside = realFolder !== undefined && real !== undefined && isWithin(realFolder, real)
     if (isInside && seen.has(real)) continue
     if (isInside) seen.add(real)
 

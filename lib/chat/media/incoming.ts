@@ -1,4 +1,6 @@
-import type { Attachment, Inbound } from '../../protocol/inbound.ts'
+import { stat } from 'node:fs/promises'
+import pTimeout from 'p-timeout'
+import type { Attachment, Inbound, Quote } from '../../protocol/inbound.ts'
 import { MediaError, type MediaErrorCode } from '../../protocol/media-error.ts'
 import { selectPartial } from '../../protocol/quote.ts'
 import type { MessageRecord } from '../../queue/ledger.ts'
@@ -6,7 +8,11 @@ import type { AttachedFile, Extras } from '../../queue/lines.ts'
 import { faultOf } from '../../store/errors.ts'
 import type { Chat } from '../chat.ts'
 import { saveAttachment } from './attachments.ts'
-import { lookUpQuoted } from './quotes.ts'
+import { lookUpQuoted, type FileSet } from './quotes.ts'
+import { Turnstile } from './turnstile.ts'
+
+/** By sender, so that one person's videos hold up nobody else's picture. */
+const downloads = new Turnstile(4)
 
 /** For the agent, who passes it on in the user's language. */
 const PROBLEMS: Record<MediaErrorCode, string> = {
@@ -21,57 +27,78 @@ const PROBLEMS: Record<MediaErrorCode, string> = {
   'logged-out': 'the WeChat login has ended',
   disk: 'it could not be written to the disk',
 }
+const GONE = 'it has since been moved or deleted on this computer'
 
-/** Downloads a message's attachments and finds what it quotes. One that fails becomes a note; the rest go on. */
+/**
+ * Downloads a message's attachments and finds what it quotes. One that fails becomes a note; the rest go on.
+ * For a message that has been here before, only what failed or has gone since is fetched again.
+ */
 export async function fetchExtras(
   chat: Chat,
   record: MessageRecord,
-  message: Inbound,
+  { attachments, quote: reference, spoken }: Inbound,
   signal: AbortSignal,
 ): Promise<Extras> {
   await chat.journal.synced()
-  const save = (attachments: Attachment[], firstIndex: number): Promise<AttachedFile[]> =>
-    Promise.all(attachments.map((attachment, index) => fetchFile(chat, record, attachment, firstIndex + index, signal)))
+  const [files, quote] = await Promise.all([
+    gather(chat, record, { messageId: record.id, attachments, earlier: record.extras?.files }, signal),
+    reference && resolveQuote(chat, record, reference, signal),
+  ])
+  return { spoken: spoken || undefined, files, quote }
+}
 
-  const findQuote = async (): Promise<Extras['quote']> => {
-    if (!message.quote) return undefined
-    const { messageId, text, title, attachments, partial } = message.quote
-    const known = messageId && !text ? await lookUpQuoted(chat, record.arrival.from, messageId, signal) : undefined
-    const files = known?.files ?? (await save(attachments, message.attachments.length))
-    const whole = text ?? known?.text ?? title
-    return {
-      text: whole && partial ? selectPartial(whole, partial) : whole,
-      files: files.length > 0 ? files : undefined,
-    }
+async function resolveQuote(
+  chat: Chat,
+  record: MessageRecord,
+  { messageId, text, title, attachments, partial }: Quote,
+  signal: AbortSignal,
+): Promise<Extras['quote']> {
+  const known = messageId && !text ? await lookUpQuoted(chat, record, messageId, signal) : undefined
+  const inline = { messageId: `${record.id}-quote`, attachments, earlier: record.extras?.quote?.files }
+  const whole = text ?? known?.text ?? title
+  return {
+    text: whole && partial ? selectPartial(whole, partial) : whole,
+    files: await gather(chat, record, known?.files ?? inline, signal),
   }
+}
 
-  const [files, quote] = await Promise.all([save(message.attachments, 0), findQuote()])
-  return { spoken: message.spoken || undefined, files: files.length > 0 ? files : undefined, quote }
+async function gather(
+  chat: Chat,
+  record: MessageRecord,
+  { messageId, attachments, earlier = [] }: FileSet,
+  signal: AbortSignal,
+): Promise<AttachedFile[] | undefined> {
+  const files = (earlier.length > 0 ? earlier : attachments).map(async ({ kind, name, size }, index) => {
+    const [before, attachment] = [earlier[index], attachments[index]]
+    if (before?.path && (await isFile(before.path))) return before
+    const fetched = attachment && (await fetchFile(chat, record, { attachment, messageId, index }, signal))
+    return fetched?.path || (fetched && !before?.path) ? fetched : { kind, name, size, problem: GONE }
+  })
+  return files.length > 0 ? Promise.all(files) : undefined
+}
+
+function isFile(path: string): Promise<boolean> {
+  return stat(path).then(
+    (stats) => stats.isFile(),
+    () => false, // Missing, or out of reach.
+  )
 }
 
 async function fetchFile(
   chat: Chat,
   record: MessageRecord,
-  attachment: Attachment,
-  index: number,
+  wanted: { attachment: Attachment; messageId: string; index: number },
   signal: AbortSignal,
 ): Promise<AttachedFile> {
-  const { config, link, log } = chat
-  const download = async (path: string): Promise<{ size: number }> => {
-    const { connection } = link
-    if (!connection) throw new MediaError('logged-out', 'nobody is logged in')
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(config.turnMaxMs)])
-    return connection
-      .download(attachment, { path, maxBytes: config.maxAttachmentBytes }, deadline)
-      .catch((error: unknown) => {
-        // A new login closed the connection under it.
-        if (link.connection && link.connection !== connection) return download(path)
-        throw error
-      })
-  }
+  const { link, log } = chat
+  const { from } = record.arrival
+  const { attachment } = wanted
+  const download = (path: string): Promise<{ size: number }> => link.download(attachment, path, signal)
   try {
-    const cwd = await folderFor(chat, record, signal)
-    const saved = await saveAttachment({ attachment, messageId: record.id, index, cwd, download })
+    await commandsAhead(chat, record, signal)
+    const save = async (): Promise<AttachedFile> =>
+      saveAttachment({ ...wanted, cwd: await folderFor(chat, from, signal), download })
+    const saved = await downloads.pass(from, save, signal)
     log.info('attachment saved', { id: record.id, kind: saved.kind, bytes: saved.size })
     return saved
   } catch (error) {
@@ -83,14 +110,15 @@ async function fetchFile(
   }
 }
 
-/** The working directory of the conversation that this message will go to. */
-async function folderFor({ queue, conversations }: Chat, record: MessageRecord, signal: AbortSignal): Promise<string> {
-  const { from, n } = record.arrival
-  // A command ahead of it may still change the conversation.
-  await queue.until(
-    () => ![...queue.ledger.lane(from)].some(({ arrival }) => arrival.kind === 'command' && arrival.n < n),
-    signal,
-  )
-  const conversation = await conversations.reach(from).catch(() => undefined) // Its turn will report that.
-  return conversation?.cwd ?? conversations.recipeOf(from).cwd
+/** Resolves when no command ahead of the message can change the conversation any more. */
+function commandsAhead({ queue }: Chat, { arrival: { from, n } }: MessageRecord, signal: AbortSignal): Promise<void> {
+  const ahead = [...queue.ledger.lane(from)].filter(({ arrival }) => arrival.kind === 'command' && arrival.n < n)
+  return queue.until(() => ahead.every(({ outcome }) => outcome), signal)
+}
+
+/** The working directory of the sender's conversation. */
+async function folderFor({ config, conversations }: Chat, sender: string, signal: AbortSignal): Promise<string> {
+  const reached = conversations.reach(sender).catch(() => undefined) // The turn will report that.
+  const conversation = await pTimeout(reached, { milliseconds: config.deliverTimeoutMs, message: false, signal })
+  return conversation?.cwd ?? conversations.recipeOf(sender).cwd
 }

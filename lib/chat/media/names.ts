@@ -5,6 +5,9 @@ import filenamify from 'filenamify'
 const MAX_NAME_BYTES = 180
 const MAX_EXTENSION = 12
 
+/** DSH takes a file of such a name for instructions to the agent, which a forwarded file must not become. */
+const INSTRUCTIONS = /^(agents|claude)(\.local)?\.md$/i
+
 const graphemes = new Intl.Segmenter()
 
 function splitName(name: string): [stem: string, extension: string] {
@@ -23,6 +26,7 @@ export function safeName(untrusted: string): string | undefined {
   const [stem, extension] = splitName(name.slice(/^[./\\]*[/\\]/.exec(name)?.[0].length))
   const clipped = clip(stem, MAX_NAME_BYTES - Buffer.byteLength(extension)) + extension
   const safe = filenamify(clipped, { replacement: '_', maxLength: MAX_NAME_BYTES })
+  if (INSTRUCTIONS.test(safe)) return withSuffix(safe, 'attached')
   return /[^_. ]/.test(safe) ? safe : undefined
 }
 

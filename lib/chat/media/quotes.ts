@@ -1,38 +1,61 @@
+import mime from 'mime'
 import type { OutboxLine } from '../../outbox/lines.ts'
-import { isStateLine, type Extras } from '../../queue/lines.ts'
-import { searchJournal } from '../../store/journal-reader.ts'
+import { readMessage, type Attachment } from '../../protocol/inbound.ts'
+import type { MessageRecord } from '../../queue/ledger.ts'
+import { isStateLine, type Arrival, type AttachedFile, type Extras } from '../../queue/lines.ts'
+import { searchJournal, type Entry } from '../../store/journal-reader.ts'
 import type { Chat } from '../chat.ts'
 
-/** What a message id stood for in this sender's chat, whether they wrote it or the bridge did. */
+/** The files of one message: what WeChat said of them, and what became of them if they were fetched before. */
+export interface FileSet {
+  messageId: string
+  attachments: Attachment[]
+  earlier?: AttachedFile[]
+}
+
+interface Quoted {
+  text?: string
+  files?: FileSet
+}
+
+/** What a message id stood for in the chat of whoever quotes it, whether they wrote it or the bridge did. */
 export async function lookUpQuoted(
   { journal, queue }: Chat,
-  sender: string,
+  { arrival: { from, n } }: MessageRecord,
   id: string,
   signal: AbortSignal,
-): Promise<Extras['quote']> {
+): Promise<Quoted | undefined> {
   const unfinished = queue.ledger.open.get(id)
-  if (unfinished?.arrival.from === sender) {
-    // Its attachments may still be on their way.
+  if (unfinished?.arrival.from === from) {
+    // Its attachments may still be on their way. Waiting for any but an older message could be for ever.
+    if (unfinished.arrival.n >= n) return undefined
     await queue.until(() => unfinished.state !== 'received', signal)
-    return { text: unfinished.arrival.text, files: unfinished.extras?.files }
+    return written(unfinished.arrival, unfinished.extras)
   }
 
   const mentions = await searchJournal(journal.folder, JSON.stringify(id))
   const changes = mentions.filter(isStateLine).filter((line) => line.id === id)
   const arrival = changes.find((line) => line.state === 'received')
-  if (arrival?.from === sender)
-    return { text: arrival.text, files: changes.find((line) => line.state === 'queued')?.extras?.files }
+  if (arrival?.from === from) return written(arrival, changes.find((line) => line.state === 'queued')?.extras)
+  return sentTo(from, id, mentions, journal.folder)
+}
 
+function written({ id, text, raw }: Arrival, extras: Extras | undefined): Quoted {
+  const attachments = readMessage(raw)?.attachments ?? []
+  return { text, files: { messageId: id, attachments, earlier: extras?.files } }
+}
+
+async function sentTo(reader: string, id: string, mentions: Entry[], folder: string): Promise<Quoted | undefined> {
   const sent = (mentions as OutboxLine[]).find(
-    (line) => line.type === 'sent' && line.messageId === id && line.to === sender,
+    (line) => line.type === 'sent' && line.messageId === id && line.to === reader,
   )
   if (sent?.type !== 'sent') return undefined
-  const tries = (await searchJournal(journal.folder, JSON.stringify(sent.clientId))) as OutboxLine[]
+  const tries = (await searchJournal(folder, JSON.stringify(sent.clientId))) as OutboxLine[]
   const bubble = tries.find((line) => line.type === 'bubble' && line.clientId === sent.clientId)
   if (bubble?.type !== 'bubble') return undefined
   const { text, file, noteLength = 0 } = bubble
-  return {
-    text: text?.slice(0, text.length - noteLength),
-    files: file && [{ kind: 'file', name: file.name, size: file.size, path: file.source }],
-  }
+  if (!file) return { text: text?.slice(0, text.length - noteLength) }
+  const { name, size, source: path } = file
+  const earlier: AttachedFile[] = [{ kind: 'file', name, size, path, mediaType: mime.getType(name) ?? undefined }]
+  return { files: { messageId: id, attachments: [], earlier } }
 }

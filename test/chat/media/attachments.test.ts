@@ -73,15 +73,27 @@ it('saves on a drive without hard links', async () => {
 
 it('leaves no litter and no double when run again after a crash', async () => {
   await save(file('a.txt'), 'older', { messageId: '1' })
-  const cutOff = Promise.withResolvers()
-  const download = (path) => fs.writeFile(path, 'ne').then(() => new Promise(() => cutOff.resolve()))
-  void save(file('a.txt'), '', { download })
-  await cutOff.promise
-  expect(await listing()).not.toContain('a-2.txt')
+  let draft
+  await save(file('a.txt'), '', { download: (path) => Promise.reject((draft = path)) }).catch(() => {})
+  await fs.mkdir(dirname(draft))
+  await fs.writeFile(draft, 'ne')
 
   const saved = await save(file('a.txt'), 'newer')
   expect(await save(file('a.txt'), 'newer')).toEqual(saved)
   expect(await listing()).toEqual(['a-2.txt', 'a.txt'])
+})
+
+it('lets a stopped attempt clear up before the next one begins', async () => {
+  const stop = Promise.withResolvers()
+  const order: string[] = []
+  const stopped = save(file('a.txt'), '', { download: () => stop.promise }).catch(() => order.push('stopped'))
+  const next = save(file('a.txt'), 'whole').then(() => order.push('saved'))
+  await save(file('b.txt'), 'meanwhile', { index: 1 })
+  await save(file('c.txt'), 'meanwhile', { index: 2 })
+  stop.reject(new Error('stopped'))
+  await Promise.all([stopped, next])
+  expect(order).toEqual(['stopped', 'saved'])
+  expect(await listing()).toEqual(['a.txt', 'b.txt', 'c.txt'])
 })
 
 it('passes on the error of a download and keeps none of it', async () => {

@@ -14,6 +14,8 @@ it.each([
   ['a:b?.txt', 'a_b_.txt'],
   ['a\u202egpj.exe', 'a_gpj.exe'],
   [`${'长'.repeat(300)}.docx`, `${'长'.repeat(58)}.docx`],
+  ['AGENTS.md', 'AGENTS-attached.md'],
+  ['../claude.local.md.', 'claude.local-attached.md'],
   ['', undefined],
   ['..', undefined],
   ['???', undefined],
