@@ -4,6 +4,8 @@ import type { Arrival, Attempt, Extras, Outcome, StateLine } from './lines.ts'
 import { advance, IllegalTransitionError, isTerminal, type State } from './machine.ts'
 
 const RECENT_MESSAGES = 100
+/** `writtenAt` rests on the server's time, which comes in whole seconds and over a network. */
+const TIME_DOUBT_MS = 10_000
 
 /** Where one message is. */
 export interface MessageRecord {
@@ -26,9 +28,22 @@ export function writtenAt({ arrival }: MessageRecord): number {
   return Date.parse(arrival.at) - (arrival.lagMs ?? 0)
 }
 
+/** Whether the user had sent `record` when they sent `command`, which WeChat may have delivered much later. */
+export function precedes(record: MessageRecord, command: MessageRecord): boolean {
+  const isLate = (command.arrival.lagMs ?? 0) > TIME_DOUBT_MS
+  return record.arrival.n < command.arrival.n && !(isLate && writtenAt(record) > writtenAt(command) + TIME_DOUBT_MS)
+}
+
 /** The id of the message that leads the turn this one is part of. */
 export function leadOf(record: MessageRecord): string {
   return record.attempt?.with ?? record.id
+}
+
+interface LaneState {
+  sender: string
+  records: Set<MessageRecord>
+  unanswered: MessageRecord[]
+  latestTurn?: string
 }
 
 /** The state of every message, as the journal has it. Of a finished message, little more than its id is kept. */
@@ -40,11 +55,21 @@ export class Ledger implements Projection {
   readonly totals = { replied: 0, failed: 0, timeout: 0, stopped: 0 }
 
   readonly #senderById = new Map<string, string>()
-  readonly #lanes = new Map<string, { sender: string; records: Set<MessageRecord>; unanswered: MessageRecord[] }>()
+  readonly #fingerprints = new Set<string>()
+  readonly #lanes = new Map<string, LaneState>()
 
   /** Who sent the message with this id, if the journal has it. */
   senderOf(id: string): string | undefined {
     return this.#senderById.get(id)
+  }
+
+  hasFingerprint(fingerprint: string): boolean {
+    return this.#fingerprints.has(fingerprint)
+  }
+
+  /** The id of the message that led the latest turn handed to the sender's agent. */
+  latestTurn(sender: string): string | undefined {
+    return this.#lanes.get(sender)?.latestTurn
   }
 
   /** A sender's unfinished messages that take their turn, oldest first. */
@@ -86,6 +111,7 @@ export class Ledger implements Projection {
     if (arrival.kind !== 'control') lane.records.add(record)
     this.open.set(id, record)
     this.#senderById.set(id, lane.sender)
+    if (arrival.fingerprint) this.#fingerprints.add(arrival.fingerprint)
   }
 
   #change(record: MessageRecord, line: Exclude<StateLine, { state: 'received' }>): void {
@@ -109,7 +135,9 @@ export class Ledger implements Projection {
     record.attempt = attempt
     const lane = this.#lanes.get(record.arrival.from)
     const retryOf = attempt.retryOf ?? record.arrival.retryOf
-    if (lane?.unanswered.some(({ id }) => id === retryOf)) lane.unanswered = []
+    if (!lane) return
+    lane.latestTurn = leadOf(record)
+    if (lane.unanswered.some(({ id }) => id === retryOf)) lane.unanswered = []
   }
 
   #finish(record: MessageRecord, outcome: Outcome): void {

@@ -45,6 +45,8 @@ export interface Arrival {
   contextToken?: string
   /** How long the message waited at WeChat. */
   lagMs?: number
+  /** Shows a repeat that WeChat sends under another id. */
+  fingerprint?: string
   retryOf?: string
   raw: unknown
 }
@@ -59,6 +61,8 @@ export interface Attempt {
   with?: string
   /** It asks the agent to carry on, without repeating the user's text. */
   carryOn?: true
+  /** Other messages have come between, so it says which request to carry on with. */
+  restates?: true
   /** It is a command of DSH's. */
   native?: true
   retryOf?: string

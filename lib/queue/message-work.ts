@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Conversation, Turn } from './agent.ts'
+import type { AgentInput, Conversation, Finding, Turn } from './agent.ts'
 import type { Redo, Reply } from './desk.ts'
 import type { MessageRecord } from './ledger.ts'
 import type { Attempt, Material, Outcome } from './lines.ts'
@@ -9,6 +9,8 @@ import { Work, type Workshop } from './work.ts'
 
 /** An agent that is disposed usually means that DSH is quitting, and then this plugin is next. */
 const SHUTDOWN_PAUSE_MS = 1000
+
+const CARRY_ON = { carryOn: true, restates: undefined } as const
 
 /** Takes the messages of one turn from `queued` to their end, or on from where a crash left them. */
 export class MessageWork extends Work {
@@ -34,7 +36,7 @@ export class MessageWork extends Work {
   }
 
   async #begin(): Promise<void> {
-    const { desk, journal } = this.workshop
+    const { desk, journal, ledger } = this.workshop
     const { sender } = this.subject
     let redo: Redo | undefined
     if (this.#lead.arrival.kind === 'command') {
@@ -45,12 +47,14 @@ export class MessageWork extends Work {
       redo = result
     }
     this.stage = 'session'
-    const conversation = await this.#open()
+    const conversation = (this.conversation = await this.during(desk.open(sender)))
     const command = desk.nativeCommand(sender, redo?.redo ?? this.#materials(), conversation)
+    const carriesOn = redo?.interruptedIn === conversation.id
     const attempt = this.#journalAttempt(1, {
       session: conversation.id,
       native: command ? true : undefined,
-      carryOn: redo?.interruptedIn === conversation.id ? true : undefined,
+      carryOn: carriesOn || undefined,
+      restates: (carriesOn && ledger.latestTurn(sender) !== redo?.retryOf) || undefined,
       retryOf: redo?.retryOf,
       redo: redo?.redo,
     })
@@ -61,14 +65,18 @@ export class MessageWork extends Work {
     // DSH gives a command no id of ours, so its log cannot tell whether it ran.
     if (attempt.native) return this.giveUp(unrecoverable('COMMAND_IN_FLIGHT', ''))
     this.stage = 'recover'
-    const conversation = await this.#open(attempt.session)
-    const plan = planRecovery(attempt, await this.during(conversation.inspect(attempt.dshId)))
+    const inspection = this.#inspect(attempt)
+    const [conversation, finding] = await this.during(inspection).catch((error: unknown) => {
+      if (this.hasEnded) this.#cancelWhenFound(inspection)
+      throw error
+    })
+    const plan = planRecovery(attempt, finding)
     this.workshop.log.info('recovering', { id: this.#lead.id, attempt: attempt.attempt, action: plan.action })
     switch (plan.action) {
       case 'deliver-again':
         return this.#handOver(conversation, this.#journalAttempt(attempt.attempt, attempt))
       case 'carry-on':
-        return this.#handOver(conversation, this.#journalAttempt(attempt.attempt + 1, { ...attempt, carryOn: true }))
+        return this.#handOver(conversation, this.#journalAttempt(attempt.attempt + 1, { ...attempt, ...CARRY_ON }))
       case 'attach':
         return this.#finishTurn(conversation, plan.turn)
       case 'conclude':
@@ -80,18 +88,20 @@ export class MessageWork extends Work {
     }
   }
 
-  async #open(session?: string): Promise<Conversation> {
-    this.conversation = await this.during(this.workshop.desk.open(this.subject.sender, session))
-    return this.conversation
+  async #inspect({ session, dshId }: Attempt): Promise<[Conversation, Finding]> {
+    const conversation = (this.conversation = await this.workshop.desk.open(this.subject.sender, session))
+    return [conversation, await conversation.inspect(dshId)]
+  }
+
+  /** A turn can outlive a reload, and be stopped before recovery has found it. */
+  #cancelWhenFound(inspection: Promise<[Conversation, Finding]>): void {
+    inspection.then(([, finding]) => finding.kind === 'running' && finding.turn.cancel()).catch(() => undefined) // A session that cannot be opened runs nothing.
   }
 
   async #handOver(conversation: Conversation, attempt: Attempt, command?: string): Promise<void> {
-    const { journal, desk } = this.workshop
     this.stage = 'deliver'
-    await this.during(journal.synced())
-    const turn = command
-      ? conversation.runCommand(command)
-      : conversation.deliver(attempt.dshId, desk.input(attempt.redo ?? this.#materials(), attempt.carryOn === true))
+    await this.during(this.workshop.journal.synced())
+    const turn = command ? conversation.runCommand(command) : conversation.deliver(attempt.dshId, this.#input(attempt))
     await this.#finishTurn(conversation, turn)
   }
 
@@ -101,15 +111,22 @@ export class MessageWork extends Work {
     else await this.conclude(conversation, result)
   }
 
+  #input({ redo, carryOn, restates }: Attempt): AgentInput {
+    const { desk } = this.workshop
+    const materials = redo ?? this.#materials()
+    const input = desk.input(materials, carryOn === true)
+    return restates ? { ...input, text: `${desk.input(materials, false).text}\n\n${input.text}` } : input
+  }
+
   #materials(): Material[] {
     return this.subject.records.map(({ arrival, extras }) => ({ text: arrival.text, ...extras }))
   }
 
   #journalAttempt(number: number, plan: Omit<Attempt, 'attempt' | 'dshId'>): Attempt {
     const { journal } = this.workshop
-    const { session, native, carryOn, retryOf, redo } = plan
+    const { session, native, carryOn, restates, retryOf, redo } = plan
     const dshId = `wechat-queue-${this.#lead.id}-${number}`
-    const attempt = { session, dshId, attempt: number, native, carryOn, retryOf, redo }
+    const attempt = { session, dshId, attempt: number, native, carryOn, restates, retryOf, redo }
     journal.atomically(() => {
       for (const { id } of this.subject.records) {
         journal.append({ id, state: 'delivered', ...attempt, with: id === this.#lead.id ? undefined : this.#lead.id })

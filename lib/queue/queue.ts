@@ -3,7 +3,7 @@ import { faultOf } from '../store/errors.ts'
 import type { Conversation, Turn } from './agent.ts'
 import type { Reply } from './desk.ts'
 import { Lane } from './lane.ts'
-import { leadOf, type Ledger, type MessageRecord } from './ledger.ts'
+import { leadOf, precedes, type Ledger, type MessageRecord } from './ledger.ts'
 import type { Arrival, Extras, Outcome, Setback, StopReason } from './lines.ts'
 import { endMessages } from './moves.ts'
 import { unrecoverable } from './recovery.ts'
@@ -39,7 +39,7 @@ export class Queue {
   receive(arrival: Arrival): MessageRecord | undefined {
     const { id: given, from, ...rest } = arrival
     const id = (this.ledger.senderOf(given) ?? from) === from ? given : `${given}-${from}`
-    if (this.ledger.senderOf(id)) return undefined
+    if (this.ledger.senderOf(id) || (rest.fingerprint && this.ledger.hasFingerprint(rest.fingerprint))) return undefined
     this.#workshop.journal.append({ id, state: 'received', from, ...rest })
     return this.ledger.open.get(id)
   }
@@ -88,7 +88,7 @@ export class Queue {
   stop(sender: string, options: { reason: StopReason; all?: boolean; command?: MessageRecord }): Stopped {
     const { reason, all, command } = options
     const outcome: Setback = { state: 'stopped', reason }
-    const older = [...this.ledger.lane(sender)].filter(({ arrival }) => arrival.n < (command?.arrival.n ?? Infinity))
+    const older = [...this.ledger.lane(sender)].filter((record) => !command || precedes(record, command))
     const wasRunning = older[0]?.state === 'running'
     // A goal runs as a chain of turns, so one that began while the command was on its way is meant too.
     const limit = command ? Date.parse(command.arrival.at) : Infinity
@@ -141,7 +141,8 @@ export class Queue {
   }
 
   #sharingTurn(record: MessageRecord): MessageRecord[] {
-    if (!record.attempt) return [record]
+    const inHand = this.#lanes.get(record.arrival.from)?.messageWork?.subject.records ?? []
+    if (!record.attempt) return inHand.includes(record) ? [...inHand] : [record]
     return [...this.ledger.lane(record.arrival.from)].filter((other) => leadOf(other) === leadOf(record))
   }
 
