@@ -19,7 +19,7 @@ const LONGEST_MS = 2 ** 31 - 1
 
 const halfWidth = v.pipe(v.string(), v.normalize('NFKC'), v.trim())
 const folded = v.pipe(v.string(), v.transform(plain))
-const user = v.pipe(v.string(), v.transform(userIdIn), v.string())
+const user = v.pipe(halfWidth, v.transform(userIdIn), v.string())
 
 function flag(standard: boolean): Setting<boolean> {
   const words = v.pipe(
@@ -52,20 +52,23 @@ function setting<T>(standard: T, schema: v.GenericSchema<unknown, T>, allowed: S
   return { standard, schema, allowed }
 }
 
-const folder = v.pipe(v.string(), v.transform(expandPath), v.check(isAbsolute))
+// In double quotes, YAML reads the `\n` of `D:\notes` as a line break.
+const folder = v.pipe(v.string(), v.regex(/^\P{Cc}*$/u), v.transform(expandPath), v.check(isAbsolute))
 const users = v.pipe(
-  v.union([
-    v.array(v.string()),
-    v.pipe(
-      halfWidth,
-      v.transform((text) => text.split(/[\s,、]+/)),
-    ),
-  ]),
+  v.union([v.array(v.nullable(halfWidth)), halfWidth]),
+  v.transform(
+    (given) =>
+      [given]
+        .flat()
+        .join()
+        .match(/[^\s,;、[\]【】]+/g) ?? [],
+  ),
   v.array(user),
 )
 const language = v.pipe(
   folded,
   v.transform((tag) => tag.replace(/[-_].*/, '')),
+  v.transform((tag) => tag.replace(/^(cn|chinese|(简体)?中文)$/, 'zh').replace(/^(english|英文|英语)$/, 'en')),
   v.picklist(['zh', 'en']),
 )
 
@@ -114,11 +117,12 @@ export function readConfig(given: unknown, dataFolder: string): ConfigReading {
   config.cwd = join(dataFolder, 'workspace')
   const faults: ((startup: Wording['startup']) => string)[] = []
   const isMapping = typeof (given ?? {}) === 'object' && !Array.isArray(given)
-  if (!isMapping) faults.push((startup) => startup.badValue('config', shown('', given), startup.allowed.mapping))
+  if (!isMapping)
+    faults.push((startup) => startup.badValue('config', shown(JSON.stringify(given), given), startup.allowed.mapping))
   for (const [spelling, value] of Object.entries(isMapping ? (given ?? {}) : {})) {
     const key = KEYS.find((known) => known.toLowerCase() === plain(spelling))
     if (!key) {
-      faults.push((startup) => startup.unknownKey(excerpt(spelling, 40), shown(spelling, value), KEYS))
+      faults.push((startup) => startup.unknownKey(excerpt(spelling, 40), shown(spelling, value), keysLike(spelling)))
     } else if (value !== null && value !== undefined && !(typeof value === 'string' && value.trim() === '')) {
       const result = v.safeParse(SETTINGS[key].schema, value)
       if (result.success) config[key] = result.output
@@ -127,6 +131,15 @@ export function readConfig(given: unknown, dataFolder: string): ConfigReading {
   }
   const { startup } = WORDING[(config as Config).language]
   return { config: config as Config, problems: faults.map((describe) => describe(startup)) }
+}
+
+/** The keys that a misspelling may stand for: those that begin with the same letters, else all. */
+function keysLike(spelling: string): Key[] {
+  const start = plain(spelling)
+    .replace(/[\s_-]/g, '')
+    .slice(0, 5)
+  const alike = KEYS.filter((key) => key.toLowerCase().startsWith(start))
+  return alike.length > 0 ? alike : KEYS
 }
 
 /** The names that only the running DSH can check. A list that is missing allows anything. */

@@ -8,15 +8,18 @@ export interface Slash {
   argument: string
 }
 
-const SLASH = /^[\s\p{Cf}]*[/／][\s\p{Cf}]*([a-zａ-ｚ][\wａ-ｚ０-９-]{0,63}|\p{Script=Han}{1,8})(.*)$/isu
+/** With Chinese punctuation on, the slash key of many keyboards gives `、`. */
+const SLASH = /^[\s\p{Cf}]*[/／、][\s\p{Cf}]*([a-zａ-ｚ][\wａ-ｚ０-９-]{0,63}|\p{Script=Han}{1,8})(.*)$/isu
+/** Punctuation that is an argument, as in `/cwd ~`. */
+const FOLDER_SIGN = /^\s+([~～]|\.\.)\s*$/
 
 export function parseSlash(text: string): Slash | undefined {
   const [, name, rest = ''] = SLASH.exec(text) ?? []
   if (!name) return undefined
-  if (plain(rest.slice(0, 200)) === '' && rest.length <= 200) return { name: plain(name), argument: '' }
+  if (rest.length <= 200 && plain(rest) === '' && !FOLDER_SIGN.test(rest)) return { name: plain(name), argument: '' }
   // More of a path or of a file name, as in `/Users/me` or `/help.txt`.
   if (/^([/\\／]|\.\S)/.test(rest)) return undefined
-  return { name: plain(name), argument: rest.replace(/^[:：,，]/, '').trim() }
+  return { name: plain(name), argument: rest.replace(/^[:：,，。]/, '').trim() }
 }
 
 /** The whole number that someone typed, if that is all they typed. */

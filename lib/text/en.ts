@@ -243,13 +243,14 @@ export const en: typeof zh = {
   startup: {
     badValue: (key, value, allowed) => `The setting ${key} cannot be ${value}. Allowed: ${allowed}.`,
     unknownKey: (key, value, keys) =>
-      `There is no setting ${key} (given as ${value}). The settings are: ${keys.join(', ')}.`,
+      `There is no setting ${key} (given as ${value}). ${keys.length === 1 ? `Did you mean ${keys.join()}?` : `The settings are: ${keys.join(', ')}.`}`,
     mendConfig: 'Fix the wechat-queue config in the profile’s cordis.patch.yml; it applies as soon as you save.',
     allowed: {
       mapping: 'one “name: value” per line, with a plain colon and a space after it',
       flag: 'true or false',
       text: 'text',
-      folder: 'a folder that can be written, as an absolute path or one that begins with ~',
+      folder:
+        'a writable folder, as an absolute path or one that begins with ~/; a Windows path must not be in double quotes',
       url: 'an https:// address, or an http:// address on this computer',
       user: 'a WeChat user id, like abc@im.wechat',
       users: 'a list of WeChat user ids, like [abc@im.wechat]',

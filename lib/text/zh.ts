@@ -232,13 +232,13 @@ export const zh = {
     badValue: (key: string, value: string, allowed: string): string =>
       `配置项 ${key} 的值 ${value} 不可用。允许：${allowed}。`,
     unknownKey: (key: string, value: string, keys: string[]): string =>
-      `没有 ${key} 这个配置项（值为 ${value}）。可用的配置项：${keys.join(', ')}。`,
+      `没有 ${key} 这个配置项（值为 ${value}）。${keys.length === 1 ? `是想写 ${keys.join()} 吗？` : `可用的配置项：${keys.join(', ')}。`}`,
     mendConfig: '请修改 DSH 配置文件 cordis.patch.yml 里 wechat-queue 的 config，保存后自动生效。',
     allowed: {
       mapping: '每行一个“名称: 值”，用英文冒号，冒号后留一个空格',
       flag: 'true 或 false',
       text: '文字',
-      folder: '可以写入的文件夹，写绝对路径或以 ~ 开头',
+      folder: '可以写入的文件夹，写绝对路径或以 ~/ 开头；Windows 路径不要加双引号',
       url: 'https:// 地址，或本机的 http:// 地址',
       user: '微信用户 ID，如 abc@im.wechat',
       users: '微信用户 ID 的列表，如 [abc@im.wechat]',

@@ -1,3 +1,4 @@
+import pTimeout from 'p-timeout'
 import type { MessageRecord } from '../../queue/ledger.ts'
 import { lines } from '../../text/format.ts'
 import type { Chat } from '../chat.ts'
@@ -9,6 +10,9 @@ import { nativeNames } from './native.ts'
 import { cancel, decide, listQueue, next, retry, stop } from './queue.ts'
 import { current, fresh, history, pinSession, sessions, unbind } from './sessions.ts'
 import { cwd, model, preset, prompt } from './settings.ts'
+
+/** How long /help waits for a conversation to open, which is needed to list DSH's commands. */
+const OPENING_MS = 20_000
 
 /** The bridge's own commands, in the order of /help. */
 export const COMMANDS: Command[] = [
@@ -63,7 +67,7 @@ export function invocationOf(text: string): Invocation | undefined {
   const { name = '', argument = '' } = parseSlash(text) ?? {}
   const command = BY_NAME.get(name)
   if (command) return { command, argument }
-  const [, stem = '', glued = ''] = /^(stop(?=all$)|\D+(?=\d+$))(.+)$/.exec(name) ?? []
+  const [, stem = '', glued = ''] = /^(stop(?=[-_]?all$)|\D+(?=\d+$))[-_]?(.+)$/.exec(name) ?? []
   const stemmed = BY_NAME.get(stem)
   return stemmed && !argument && (stemmed.argument === 'number' || glued === 'all')
     ? { command: stemmed, argument: glued }
@@ -92,12 +96,13 @@ function mayUse({ access }: Chat, sender: string, { role }: Command): boolean {
   return role === 'anyone' || access.roleOf(sender) === 'owner'
 }
 
-async function help(chat: Chat, { sender }: Call): Promise<string> {
+async function help(chat: Chat, { sender, signal }: Call): Promise<string> {
   const { intro, commands, native } = chat.wording.help
   const ours = COMMANDS.filter((command) => mayUse(chat, sender, command)).map(
     ({ name }) => `/${name} ${commands[name]}`,
   )
-  const conversation = await chat.conversations.reach(sender).catch(() => undefined) // Ours are worth showing anyway.
+  const opening = pTimeout(chat.conversations.reach(sender), { milliseconds: OPENING_MS, signal })
+  const conversation = await opening.catch(() => undefined) // Ours are worth showing anyway.
   const theirs = conversation
     ? nativeNames(conversation, chat.access.roleOf(sender)).filter((name) => !BY_NAME.has(name))
     : []
