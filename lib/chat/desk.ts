@@ -18,6 +18,8 @@ const TYPING_DELAY_MS = 200
 /** The chat's side of the queue's work. */
 export class ChatDesk implements Desk {
   readonly #parts: () => Chat
+  /** For each sender, the wait of the latest notice that was held back. */
+  readonly #holds = new Map<string, Promise<void>>()
 
   /** Lazily, as the queue is one of the parts and is made with this desk. */
   constructor(parts: () => Chat) {
@@ -82,7 +84,9 @@ export class ChatDesk implements Desk {
       message: records[0]?.id,
       text: noticeFor(records, setback, config, wording),
     })
-    if (heldUntil) outbox.defer(reply.out, heldUntil)
+    if (!heldUntil) return reply
+    this.#holds.set(sender, heldUntil)
+    outbox.defer(reply.out, heldUntil)
     return reply
   }
 
@@ -90,7 +94,9 @@ export class ChatDesk implements Desk {
     const { conversations, log, outbox, wording } = this.#parts()
     if (!this.admits(sender) || !(await conversations.abandon(sender, session))) return
     log.warn('conversation abandoned', { session })
-    outbox.post({ to: sender, kind: 'answer', text: wording.notice.abandoned })
+    const news = outbox.post({ to: sender, kind: 'answer', text: wording.notice.abandoned })
+    // It must not overtake the notice of the timeout that led to it.
+    outbox.defer(news, this.#holds.get(sender) ?? Promise.resolve())
   }
 
   showWorking(sender: string, signal: AbortSignal): void {

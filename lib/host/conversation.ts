@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises'
+import pTimeout from 'p-timeout'
 import type { AgentInput, Conversation, Finding, Turn, TurnResult } from '../queue/agent.ts'
 import type { Log } from '../store/log.ts'
 import { find, need, type Block } from './dsh.ts'
@@ -11,6 +12,9 @@ import { CommandRun, Delivery, TurnHandle, type TurnSetting } from './turns.ts'
 const MOST_IMAGES = 20
 /** Above what any host takes; a larger file is not even read. */
 const LARGEST_IMAGE_BYTES = 20 * 1024 * 1024
+
+/** How long a goal may take to begin its next round. */
+const ROUND_GAP_MS = 1000
 
 /** Every id that the queue gives a message begins like this. */
 const OUR_MESSAGE_ID = /^wechat-queue-/
@@ -49,9 +53,9 @@ export class HostConversation implements Conversation {
 
   /** The handle on a turn that the agent began by itself. */
   adopt(live: LiveTurn): Turn {
-    const turn = TurnHandle.running(this.#setting, live, undefined, (result) => {
+    const turn = TurnHandle.running(this.#setting, live, undefined, async (result) => {
       const isBlocked = result.kind === 'error' && result.error.code === 'BLOCKED'
-      const isEarlyRound = result.kind === 'answer' && live.sources.includes('goal') && this.#goalGoesOn()
+      const isEarlyRound = result.kind === 'answer' && live.isGoalRound && (await this.#hasLaterRounds(live))
       return isBlocked || isEarlyRound ? { kind: 'answer', text: '', truncated: false, presented: [] } : result
     })
     return this.#flushedAtEnd(turn)
@@ -91,7 +95,15 @@ export class HostConversation implements Conversation {
     return turn
   }
 
+  /** Waits out the gap between two rounds, so that a stop finds the goal there, and a pause makes this round the last. */
+  async #hasLaterRounds(round: LiveTurn): Promise<boolean> {
+    if (!this.#goalGoesOn()) return false
+    const hasNext = await pTimeout(round.succeeded.promise, { milliseconds: ROUND_GAP_MS, message: false })
+    return hasNext ?? this.#goalGoesOn()
+  }
+
   #goalGoesOn(): boolean {
+    if (this.#setting.watch.isDisposed) return false
     const goal = find(this.#setting.ctx, 'goals')?.get(this.#setting.watch.agent)
     return (
       goal?.phase === 'active' && goal.activation === 'armed' && goal.roundsStarted < (goal.maxGoalRounds ?? Infinity)

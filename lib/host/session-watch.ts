@@ -5,6 +5,9 @@ import { TurnDigest, type EndReason } from './turn-digest.ts'
 /** Frozen, because DSH cannot log the turn's end if an aborted request has added a stack to the cause. */
 const CANCELLED_BY_USER = Object.freeze({ kind: 'user' })
 
+/** The GUI does not freeze its cause, so a turn that is stopped there before the model answers has no end in the log. */
+const UNLOGGED_END: EndReason = { kind: 'aborted' }
+
 /** A turn that is under way. */
 export class LiveTurn {
   /** Who is waiting for it: a message from WeChat, someone at the desktop, or nobody in particular. */
@@ -15,7 +18,12 @@ export class LiveTurn {
   readonly ended = Promise.withResolvers<TurnResult>()
   /** Resolves when the log shows which messages the model sees, or the turn has ended. */
   readonly entered = Promise.withResolvers<undefined>()
-  isCancelledByUs = false
+  /** Resolves when the session's next turn begins. */
+  readonly succeeded = Promise.withResolvers<true>()
+
+  get isGoalRound(): boolean {
+    return this.sources.includes('goal')
+  }
 }
 
 /** Something of ours that waits for the agent to take it. */
@@ -45,6 +53,7 @@ export class SessionWatch {
 
   readonly #onAgentTurn: (turn: LiveTurn) => void
   #wakesDesktopInput = false
+  #previous: LiveTurn | undefined
 
   constructor(agent: Agent, sender: string, isOwn: boolean, onAgentTurn: (turn: LiveTurn) => void) {
     this.agent = agent
@@ -62,7 +71,7 @@ export class SessionWatch {
 
   cancel(turn: LiveTurn): void {
     if (this.current !== turn) return
-    turn.isCancelledByUs = this.#wakesDesktopInput = true
+    this.#wakesDesktopInput = true
     this.agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
   }
 
@@ -76,8 +85,9 @@ export class SessionWatch {
 
   onEvent(event: SessionEvent): void {
     if (event.type === 'turn/start') {
-      this.#end({ kind: 'no-end' })
-      this.current = new LiveTurn()
+      this.#end(UNLOGGED_END)
+      this.#previous?.succeeded.resolve(true)
+      this.current = this.#previous = new LiveTurn()
     }
     if (event.type === 'command/run' && !this.expectation) this.isDrivenFromWeChat = false
     this.current?.digest.add(event)
@@ -97,8 +107,7 @@ export class SessionWatch {
   }
 
   onIdle(): void {
-    // DSH can fail to log a turn's end.
-    this.#end({ kind: this.current?.isCancelledByUs ? 'aborted' : 'no-end' })
+    this.#end(UNLOGGED_END)
   }
 
   /** Runs a moment after `onIdle`, outside DSH's own call, where the inbox may be changed. */

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Step, Turn, TurnResult } from '../queue/agent.ts'
-import { messageOf, need, type Block, type Message } from './dsh.ts'
+import { find, messageOf, need, type Block, type Message } from './dsh.ts'
 import type { Expectation, LiveTurn, SessionWatch } from './session-watch.ts'
 
 /** A disposal empties the inbox too, a little before it is announced. */
@@ -57,8 +57,12 @@ export class TurnHandle implements Turn {
 
   cancel(): void {
     this.withdraw()
-    if (this.live) this.setting.watch.cancel(this.live)
-    else this.end.resolve({ kind: 'cancelled' })
+    if (!this.live) return this.end.resolve({ kind: 'cancelled' })
+    const { ctx, watch } = this.setting
+    if (!this.live.isGoalRound || watch.current === this.live) return watch.cancel(this.live)
+    // The round is over already, and it is the goal that was meant.
+    if (!watch.isDisposed) find(ctx, 'goals')?.disarm(watch.agent)
+    if (watch.current?.isGoalRound) watch.cancel(watch.current)
   }
 
   withdraw(): void {
@@ -135,6 +139,7 @@ export class CommandRun extends TurnHandle implements Expectation {
   readonly #abort = new AbortController()
   readonly #line: string
   #hasBegun = false
+  #onIdle: (() => void) | undefined
 
   constructor(setting: TurnSetting, line: string) {
     super(setting)
@@ -147,9 +152,13 @@ export class CommandRun extends TurnHandle implements Expectation {
   }
 
   claims(message: Message, turn: LiveTurn): boolean {
-    if (message.source.kind !== 'user' || turn.origin) return false
+    if (!this.#hasBegun || message.source.kind !== 'user' || turn.origin) return false
     this.live = turn
     return true
+  }
+
+  idle(): void {
+    this.#onIdle?.()
   }
 
   disposed(): void {
@@ -168,11 +177,11 @@ export class CommandRun extends TurnHandle implements Expectation {
 
   async #run(): Promise<TurnResult> {
     const { ctx, watch } = this.setting
-    // A command acts on whatever runs, so it must not land in a turn of the desktop's.
-    while (watch.current?.origin === 'desktop') await watch.current.ended.promise
+    watch.expectation = this
+    // In another's turn, /compact is refused, and the text of /plan joins that turn or is left in the inbox.
+    while (watch.agent.status === 'running') await new Promise<void>((resolve) => (this.#onIdle = resolve))
     this.#abort.signal.throwIfAborted()
     this.#hasBegun = watch.isDrivenFromWeChat = true
-    watch.expectation = this
     this.claim.resolve(undefined)
     const outcome = await need(ctx, 'commands').execute(watch.agent, this.#line, [], this.#abort.signal)
     this.withdraw()

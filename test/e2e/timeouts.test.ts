@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { describe, expect, it } from 'vitest'
+import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
+import { call, gate, hang, hangMidStream, startRig } from '../support/e2e.ts'
+
+const SILENCE_MS = 2000
+
+/** A DSH's first turn can be slow to start on a busy machine, so the short limits come after it. */
+async function startWith(limits, plugins: URL[] = []) {
+  const rig = await startRig({ config: { language: 'en' }, plugins })
+  await rig.ask('hello')
+  await rig.configure(limits)
+  await rig.dsh.gui.open(lastRequest(rig).sessionId)
+  return rig
+}
+
+/** Never silent, and twice as long as silence may be. */
+const slowly = (text) => ({ reasoning: '.'.repeat(30), text, dripMs: SILENCE_MS / 15 })
+
+describe.concurrent('timeouts', () => {
+  it('gives up a conversation whose tool ignores cancellation, in one notice, and answers the next message', async () => {
+    const rig = await startWith({ turnTimeoutMs: SILENCE_MS }, [CHAT_PLUGIN])
+    rig.model.on('jam', call('stubborn'))
+    const { id, request } = await begin(rig, 'jam')
+    rig.phone.say('next')
+
+    const end = await endOf(rig, id)
+    expect(end).toMatchObject({ state: 'timeout', stage: 'turn' })
+    await rig.phone.waitFor('echo: next')
+    expect(rig.phone.texts[1]).toMatch(/“jam” timed out.*stopped responding, so a new one has begun/s)
+    expect(said(rig)).toHaveLength(4)
+    expect(lastRequest(rig).sessionId).not.toBe(request.sessionId)
+    expect(lastRequest(rig).startedAt - Date.parse(end.at)).toBeGreaterThan(14_900)
+  })
+
+  it('cancels a silent turn, but not a slow one, one whose subagent works, or one that slept', async () => {
+    const rig = await startWith({ turnTimeoutMs: SILENCE_MS })
+    rig.model.on('silent', hang())
+    rig.model.on('stalled', hangMidStream('half an answer'))
+    for (const prompt of ['silent', 'stalled']) {
+      const { id, text, end } = await exchange(rig, prompt)
+      expect(text).toBe(`⏱ “${prompt}” timed out after 2 s without activity. Send /retry to try again.`)
+      expect(end).toMatchObject({ state: 'timeout', stage: 'turn' })
+      await rig.model.waitFor((request) => request.prompt === prompt && request.aborted)
+      await logged(rig, new RegExp(`message timeout id=${id} ms=\\d+ stage=turn`))
+    }
+
+    rig.model.on('slow', slowly('ok'))
+    expect(await rig.ask('slow')).toBe('ok')
+
+    const task = { description: 'Dig', prompt: 'dig deep', run_in_background: false }
+    rig.model.on('delegate', call('subagent', task), ({ toolResults }) => `found ${toolResults[0]}`)
+    rig.model.on('dig deep', slowly('ore'))
+    expect(await rig.ask('delegate')).toMatch(/^found .*ore/s)
+
+    const awake = gate()
+    rig.model.on('nap', { text: 'rested', before: awake })
+    await begin(rig, 'nap')
+    // Twice, as the first may be excused by the sign of life just before it.
+    for (const ms of [SILENCE_MS / 5, SILENCE_MS * 1.2]) {
+      process.kill(rig.dsh.pid, 'SIGSTOP')
+      await sleep(ms)
+      process.kill(rig.dsh.pid, 'SIGCONT')
+      // When DSH answers this, its overdue timers have had their turn.
+      await rig.dsh.gui.listSessions()
+    }
+    awake.open()
+    await rig.phone.waitFor(() => true, { after: 5 })
+    expect(said(rig).slice(5)).toEqual(['rested'])
+  })
+
+  it('caps a whole turn, and the wait behind a turn of the desktop', async () => {
+    const rig = await startWith({ turnMaxMs: 3000, deliverTimeoutMs: 1000, busyNoticeMs: 0 })
+    const { sessionId } = lastRequest(rig)
+    const endless = { reasoning: '.'.repeat(10_000), dripMs: 50 }
+
+    rig.model.on('endless', endless)
+    const capped = await exchange(rig, 'endless')
+    expect(capped.text).toContain('timed out at the limit of 3 s')
+    expect(capped.end).toMatchObject({ state: 'timeout', stage: 'turn-max' })
+    await rig.model.waitFor(({ prompt, aborted }) => prompt === 'endless' && aborted)
+
+    async function waitBehind(name, reply) {
+      rig.model.on(name, reply)
+      await rig.dsh.gui.prompt(sessionId, name)
+      const desktop = await rig.model.waitFor(name)
+      const { id, text, end } = await exchange(rig, 'me too')
+      expect(text).toContain('timed out before the agent took it')
+      expect(end).toMatchObject({ state: 'timeout', stage: 'deliver' })
+      expect(desktop.aborted).toBe(false)
+      await rig.dsh.gui.cancel(sessionId)
+      return Date.parse(end.at) - Date.parse(rig.journal().find((line) => line.id === id).at)
+    }
+    await waitBehind('stuck at the desktop', hang())
+    expect(await waitBehind('busy at the desktop', endless)).toBeGreaterThan(2900)
+
+    expect(await rig.ask('and now')).toBe('echo: and now')
+    expect(rig.model.prompts).not.toContain('me too')
+  })
+})
