@@ -80,8 +80,8 @@ export class Outbox {
 
   /** Sends a text once, without the journal: because that cannot be written, or the reader may not be in it. */
   postUnjournaled(to: string, text: string, contextToken = this.contextToken(to)): void {
-    const { cutter, limits, wording } = this.#setup
-    const cut = cutter(text)
+    const { limits, wording } = this.#setup
+    const cut = this.#setup.cutter(text)
     for (let offset = 0; offset < text.length;) {
       const bubble = cut(offset, limits.bubbleChars - noteAfterText(wording.budgetSpent).length)
       this.#sender.unjournaled.push({ to, clientId: newClientId(), text: bubble.text, contextToken })
