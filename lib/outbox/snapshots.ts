@@ -22,7 +22,8 @@ export async function removeStraySnapshots(dataFolder: string, mailboxes: Mailbo
   const wanted = new Set(items.map(({ file }) => file && snapshotPath(dataFolder, file)))
   for (const name of (await unlessMissing(readdir(folder))) ?? []) {
     const path = join(folder, name)
-    if (!wanted.has(path)) await rm(path, { force: true, recursive: true })
+    // One that a virus scanner holds open must not keep the bridge from starting. The next start removes it.
+    if (!wanted.has(path)) await rm(path, { force: true, recursive: true }).catch(() => undefined)
   }
 }
 

@@ -65,7 +65,14 @@ function isHeldOpen({ code = '' }: NodeJS.ErrnoException): boolean {
 export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return
   const handle = await open(folder, 'r')
-  await handle.sync().finally(() => handle.close())
+  try {
+    await handle.sync()
+  } catch (error) {
+    // Nor have some network and FUSE drives, where a working directory may well lie.
+    if (!['EINVAL', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error
+  } finally {
+    await handle.close()
+  }
 }
 
 export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {

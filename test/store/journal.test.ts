@@ -38,6 +38,13 @@ describe('the journal', () => {
     expect(vi.getTimerCount()).toBe(0)
   })
 
+  it('works on a drive that cannot sync a folder', async () => {
+    const { journal } = await freshJournal()
+    vi.spyOn(fileHandle, 'sync').mockRejectedValue(Object.assign(new Error('not supported'), { code: 'ENOTSUP' }))
+    journal.append({})
+    expect(await journal.trySync()).toBe(true)
+  })
+
   it('writes no line that the machine refuses, and leaves no gap for it', async () => {
     const { folder, journal } = await freshJournal()
     journal.append({ id: 'a', state: 'received', from: 'me', kind: 'text', text: '' })
