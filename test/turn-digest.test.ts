@@ -76,7 +76,7 @@ it('finds a turn by the id of a message that the model saw', () => {
     event('agent/inbox/spliced', { id: 'c' }),
   ]
   expect(turnOf(log, 'a')).toMatchObject({ number: 1, result: { text: 'A' } })
-  expect(turnOf(log, 'b')).toEqual({ number: 2 })
+  expect(turnOf(log, 'b')).toEqual({ number: 2, step: { kind: 'thinking' } })
   expect(turnOf(log, 'c')).toBeUndefined()
 })
 

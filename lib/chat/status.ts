@@ -64,6 +64,7 @@ export async function statusText(chat: Chat, sender: string): Promise<string> {
     held > 0 && words.held(held),
     aside > 0 && words.aside(aside),
     unconfirmed > 0 && words.unconfirmed(unconfirmed),
+    journal.fault && wording.notice.diskFault(journal.fault.code),
     journal.gaps.length > 0 && words.gaps,
     words.connection[health.state] + ('code' in health ? ` (${health.code})` : ''),
     conversation,

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
 import { find, HostError, messageOf, need, type Agent, type ModelChoice } from './dsh.ts'
 import { resolveModel } from './models.ts'
+import { resolvePreset } from './presets.ts'
 import { modelOf, presetOf, readSession, type StoredSession } from './session-log.ts'
 
 /** How a conversation of the bridge's own is made and run. */
@@ -60,7 +61,7 @@ async function presetSetup(
   id: string | undefined,
 ): Promise<{ preset?: string; setup: (agentCtx: Context) => Promise<void> }> {
   const presets = find(ctx, 'agentPresets')
-  const preset = (await presets?.resolve(id))?.id
+  const preset = await resolvePreset(ctx, id)
   return {
     preset,
     setup: async (agentCtx) => {

@@ -69,6 +69,7 @@ export class HostConversation implements Conversation {
     if (found?.result) return { kind: 'ended', number: found.number, result: found.result }
     if (found && live) {
       live.origin = 'wechat'
+      live.digest.step = found.step
       watch.isDrivenFromWeChat = true
       const result = async (seen: TurnResult): Promise<TurnResult> =>
         turnOf(await readLog(ctx, watch.agent), dshId)?.result ?? seen

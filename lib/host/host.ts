@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import pTimeout from 'p-timeout'
 import type { Conversation, Turn } from '../queue/agent.ts'
 import type { Log } from '../store/log.ts'
 import { acquireAgent, type Recipe } from './acquire.ts'
@@ -9,10 +10,14 @@ import { HostConversation } from './conversation.ts'
 import { Credentials } from './credentials.ts'
 import { find, HostError, listen, need, type Agent, type Message, type Session, type SessionEvent } from './dsh.ts'
 import { rerouteRequests, resolveModel, selectModel } from './models.ts'
+import { resolvePreset } from './presets.ts'
 import { PromptRouter, type Person } from './prompts.ts'
 import { isBridgeSession, rootOf } from './session-ids.ts'
 import { SessionWatch } from './session-watch.ts'
 import { addPromptSection, hideWebSurface } from './system-prompt.ts'
+
+/** How long unloading waits for the agents to stop. One whose tool hangs is left to stop in its own time. */
+const RELEASE_MS = 500
 
 /** The running bridge, as the host calls on it. */
 export interface Listener {
@@ -42,10 +47,13 @@ export class Host {
   listener: Listener | undefined
 
   readonly #ctx: Context
+  /** Owns the agents. DSH waits for an owner's agents without a limit, so that must not be this plugin itself. */
+  readonly #owner: Context
   readonly #log: Log
   readonly #prompts: PromptRouter
   readonly #held = new Map<string, Held>()
   readonly #acquiring = new Map<string, Promise<Agent>>()
+  #isUnloaded = false
 
   constructor(ctx: Context, log: Log) {
     this.#ctx = ctx
@@ -61,8 +69,13 @@ export class Host {
       return watch && (watch.isOwn || watch.speaksToWeChat) ? (this.listener?.briefing(watch.sender) ?? '') : ''
     })
     this.#followAgents()
+    const owner = ctx.root.plugin({ name: 'wechat-queue-agents', apply: () => undefined })
+    this.#owner = owner.ctx
     ctx.effect(() => () => {
+      this.#isUnloaded = true
       for (const id of this.#held.keys()) this.#letGo(id)
+      const released = owner.dispose().catch((error: unknown) => log.error('agents not released', error))
+      return pTimeout(released, { milliseconds: RELEASE_MS, message: false })
     })
   }
 
@@ -71,6 +84,7 @@ export class Host {
     await find(this.#ctx, 'loader')
       ?.await()
       .catch(() => undefined) // Another plugin's failure is not ours.
+    await resolvePreset(this.#ctx).catch(() => undefined) // The first turn that needs it will report that.
   }
 
   /** A conversation of the bridge's own, or without a recipe an existing session of the desktop's. */
@@ -103,7 +117,13 @@ export class Host {
   }
 
   #acquire(id: string, recipe: Recipe | undefined): Promise<Agent> {
-    const acquiring = acquireAgent(this.#ctx, id, recipe, this.#log).finally(() => this.#acquiring.delete(id))
+    const acquiring = acquireAgent(this.#owner, id, recipe, this.#log)
+      .catch((error: unknown) => {
+        // Unloading cuts an opening short. That says nothing about the session, which must not be given up for it.
+        const isUnloading = this.#isUnloaded || !find(this.#ctx, 'agents')
+        throw isUnloading ? new Error('DSH is unloading the bridge', { cause: error }) : error
+      })
+      .finally(() => this.#acquiring.delete(id))
     this.#acquiring.set(id, acquiring)
     return acquiring
   }

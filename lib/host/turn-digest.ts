@@ -103,7 +103,7 @@ export function subjectOf(args: unknown): string {
 export function turnOf(
   events: readonly SessionEvent[],
   dshId: string,
-): { number: number; result?: TurnResult } | undefined {
+): { number: number; step: Step; result?: TurnResult } | undefined {
   const seen = events.findLastIndex(
     ({ type, data }) => type === 'user/message' && (data as { id: string }).id === dshId,
   )
@@ -114,5 +114,5 @@ export function turnOf(
     digest.add(event)
     if (digest.result) break
   }
-  return { number: (events[start]?.data as { turn: number }).turn, result: digest.result }
+  return { number: (events[start]?.data as { turn: number }).turn, step: digest.step, result: digest.result }
 }

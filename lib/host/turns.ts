@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Step, Turn, TurnResult } from '../queue/agent.ts'
-import { find, messageOf, need, type Block, type Message } from './dsh.ts'
+import { find, isAgentClosed, messageOf, need, type Block, type Message } from './dsh.ts'
 import type { Expectation, LiveTurn, SessionWatch } from './session-watch.ts'
 
 /** A disposal empties the inbox too, a little before it is announced. */
@@ -85,7 +85,9 @@ export class Delivery extends TurnHandle implements Expectation {
     this.#dshId = dshId
     // Before the handing-over, as an idle agent claims the message inside that very call.
     setting.watch.expectation = this
-    content.then((blocks) => this.#handOver(blocks)).catch((error: unknown) => this.fail(error))
+    content
+      .then((blocks) => this.#handOver(blocks))
+      .catch((error: unknown) => (isAgentClosed(error) ? this.disposed() : this.fail(error)))
   }
 
   claims(message: Message, turn: LiveTurn, number: number): boolean {

@@ -58,7 +58,7 @@ export const en: typeof zh = {
       SESSION_MISSING: `The bound session was deleted, ${BACK_HOME}`,
       SESSION_ARCHIVED: `The bound session was archived, ${BACK_HOME}`,
       SESSION_UNREADABLE: `The bound session cannot be opened, ${BACK_HOME}`,
-      SESSION_LOCKED: 'Another DSH has the bound session open. Close it there and send /retry, or send /unbind.',
+      SESSION_LOCKED: 'Another DSH has this conversation open. Close it there and send /retry, or send /new.',
       INTERRUPTED_TOO_OFTEN: 'DSH was interrupted again and again while working on it. Send /retry to carry on.',
       COMMAND_IN_FLIGHT:
         'DSH was interrupted while running it, so it may or may not have taken effect. Send /retry to run it again.',

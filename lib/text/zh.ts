@@ -55,7 +55,7 @@ export const zh = {
       SESSION_MISSING: '绑定的会话已被删除，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
       SESSION_ARCHIVED: '绑定的会话已归档，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
       SESSION_UNREADABLE: '绑定的会话打不开，已回到微信对话。发 /retry 在这里重试，或发 /sessions 另选。',
-      SESSION_LOCKED: '绑定的会话正被另一个 DSH 占用。关掉它再发 /retry，或发 /unbind 解绑。',
+      SESSION_LOCKED: '这个对话正被另一个 DSH 占用。关掉它再发 /retry，或发 /new 另开一个。',
       INTERRUPTED_TOO_OFTEN: 'DSH 在处理它时反复中断。发 /retry 接着做。',
       COMMAND_IN_FLIGHT: 'DSH 在执行它时中断了，不确定是否已生效。发 /retry 再执行一次。',
       JOURNAL_GAP: '电脑上的记录有损坏，不确定它是否执行过。如有需要，请重新发送。',
