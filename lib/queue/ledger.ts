@@ -1,6 +1,6 @@
 import type { Entry, Projection } from '../store/journal-reader.ts'
 import { isStateLine } from './lines.ts'
-import type { Arrival, Attempt, Extras, Outcome, StateLine } from './lines.ts'
+import type { Arrival, Attempt, Ending, Extras, StateLine } from './lines.ts'
 import { advance, IllegalTransitionError, isTerminal, type State } from './machine.ts'
 
 const RECENT_MESSAGES = 100
@@ -18,7 +18,7 @@ export interface MessageRecord {
   /** Set once it has been queued. */
   extras?: Extras
   attempt?: Attempt
-  outcome?: Outcome
+  outcome?: Ending
   /** A journal line that may have been about this message is missing. */
   inDoubt?: boolean
 }
@@ -36,7 +36,7 @@ export function precedes(record: MessageRecord, command: MessageRecord): boolean
 
 /** The id of the message that leads the turn this one is part of. */
 export function leadOf(record: MessageRecord): string {
-  return record.attempt?.with ?? record.id
+  return record.attempt?.with ?? record.outcome?.with ?? record.id
 }
 
 interface LaneState {
@@ -140,7 +140,7 @@ export class Ledger implements Projection {
     if (lane.unanswered.some(({ id }) => id === retryOf)) lane.unanswered = []
   }
 
-  #finish(record: MessageRecord, outcome: Outcome): void {
+  #finish(record: MessageRecord, outcome: Ending): void {
     record.outcome = outcome
     this.open.delete(record.id)
     this.totals[outcome.state]++

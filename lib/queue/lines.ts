@@ -81,12 +81,15 @@ export type Setback =
 
 export type Outcome = { state: 'replied' } | Setback
 
+/** `with` names the first of the messages that ended together, on the others. */
+export type Ending = Outcome & { with?: string }
+
 export type StateChange =
   | ({ state: 'received' } & Arrival)
   | { state: 'queued'; extras?: Extras }
   | ({ state: 'delivered' } & Attempt)
   | { state: 'running'; turn?: number }
-  | Outcome
+  | Ending
 
 export type StateLine = Entry & { id: string } & StateChange
 

@@ -3,9 +3,10 @@ import type { Reply } from './desk.ts'
 import type { MessageRecord } from './ledger.ts'
 import type { Outcome } from './lines.ts'
 
-/** Ends messages together, in one write. The reply goes on the first one's line. */
+/** Ends messages together, in one write. The reply goes on the first one's line, and the others point to it. */
 export function endMessages(journal: Journal, records: readonly MessageRecord[], outcome: Outcome, reply: Reply): void {
+  const lead = records[0]?.id
   journal.atomically(() => {
-    records.forEach(({ id }, index) => journal.append({ id, ...outcome, ...(index === 0 ? reply : {}) }))
+    for (const { id } of records) journal.append({ id, ...outcome, ...(id === lead ? reply : { with: lead }) })
   })
 }

@@ -1,0 +1,139 @@
+import { describe, expect, it } from 'vitest'
+import { precedes } from '../../lib/queue/ledger.ts'
+import { IllegalTransitionError } from '../../lib/queue/machine.ts'
+import { History, idsOf } from './history.ts'
+
+const FAILURE = { stage: 'turn', error: { code: 'SERVER', message: '' } }
+
+describe('the ledger', () => {
+  it('keeps each sender’s unfinished messages in order, and at-once commands out of the lane', () => {
+    const history = new History()
+    const { ledger } = history
+    history.queue('1')
+    history.receive('2', { from: 'bob' })
+    history.receive('3', { kind: 'control' })
+    history.receive('4')
+    expect([idsOf(ledger.lane('ann')), idsOf(ledger.lane('bob'))]).toEqual([['1', '4'], ['2']])
+
+    history.line('1', 'replied')
+    expect([idsOf(ledger.lane('ann')), [...ledger.open.keys()]]).toEqual([['4'], ['2', '3', '4']])
+    expect([ledger.senderOf('1'), ledger.totals.replied]).toEqual(['ann', 1])
+  })
+
+  it('refuses a line that cannot follow, and is left as it was', () => {
+    const history = new History()
+    const record = history.receive('1')
+    expect(() => history.line('1', 'running')).toThrow(IllegalTransitionError)
+    expect(() => history.receive('1')).toThrow(IllegalTransitionError)
+    expect(() => history.receive('2', { text: undefined })).toThrow(TypeError)
+    expect([record.state, history.ledger.open.size]).toEqual(['received', 1])
+    history.line('1', 'stopped', { reason: 'user' })
+    expect(() => history.line('1', 'replied')).toThrow('has ended')
+  })
+
+  it('remembers every id, and only the latest hundred finished messages whole', () => {
+    const history = new History()
+    for (let id = 0; id < 150; id++) history.line(history.receive(String(id)).id, 'replied')
+    const { ledger } = history
+    expect([ledger.recent.length, ledger.recent[0]?.id, ledger.senderOf('0')]).toEqual([100, '50', 'ann'])
+  })
+})
+
+describe('what /retry would run', () => {
+  it('is the latest turn without an answer, all of it, until it is retried', () => {
+    const history = new History()
+    const unanswered = () => idsOf(history.ledger.lastUnanswered('ann'))
+    history.line(history.queue('old').id, 'timeout', { stage: 'deliver' })
+    history.queue('photo', { kind: 'attachment' })
+    history.queue('caption')
+    history.deliver('photo')
+    history.deliver('caption', { with: 'photo' })
+    for (const id of ['photo', 'caption']) history.line(id, 'failed', FAILURE)
+    history.line(history.queue('answered').id, 'replied')
+    history.line(history.queue('/model x', { kind: 'command' }).id, 'failed', FAILURE)
+    expect(unanswered()).toEqual(['photo', 'caption'])
+    expect(history.ledger.latestTurn('ann')).toBe('photo')
+
+    history.queue('/retry', { kind: 'command' })
+    history.deliver('/retry', { retryOf: 'photo' })
+    expect(unanswered()).toEqual([])
+    history.line('/retry', 'failed', FAILURE)
+    expect(unanswered()).toEqual(['/retry'])
+  })
+})
+
+describe('after a gap in the journal', () => {
+  it('doubts what was unfinished, and nothing that came later', () => {
+    const history = new History()
+    const before = history.queue('1')
+    history.ledger.gap()
+    expect([before.inDoubt, history.queue('2').inDoubt]).toEqual([true, false])
+  })
+
+  it('believes an ending, though the steps to it are missing', () => {
+    const history = new History()
+    const record = history.queue('1')
+    history.deliver('1')
+    history.ledger.gap()
+    history.line('1', 'replied')
+    expect(record).toMatchObject({ state: 'replied', inDoubt: false })
+  })
+
+  it('is sure again once a legal step says all there is to know', () => {
+    const history = new History()
+    const [first, second] = [history.receive('1'), history.queue('2')]
+    history.ledger.gap()
+    history.line('1', 'queued')
+    history.deliver('2')
+    expect([first.inDoubt, second.inDoubt]).toEqual([false, false])
+  })
+
+  it('stays in doubt when a turn runs whose attempt may be the missing line', () => {
+    const history = new History()
+    const [unattempted, attempted] = [history.queue('1'), history.queue('2', { from: 'bob' })]
+    history.deliver('2')
+    history.ledger.gap()
+    for (const id of ['1', '2']) history.line(id, 'running')
+    expect([unattempted.inDoubt, attempted.inDoubt]).toEqual([true, true])
+  })
+})
+
+describe('expiry', () => {
+  it('ignores the later lines of a message whose first has expired', () => {
+    const history = new History()
+    history.deliver('gone')
+    history.line('gone', 'replied')
+    expect([history.ledger.open.size, history.ledger.totals.replied]).toEqual([0, 0])
+  })
+
+  it('needs the files from the day of the oldest unfinished message', () => {
+    const history = new History()
+    history.queue('1')
+    history.day = '2026-06-05'
+    history.queue('2')
+    expect(history.ledger.oldestDay()).toBe('2026-06-01')
+    history.line('1', 'replied')
+    expect(history.ledger.oldestDay()).toBe('2026-06-05')
+    history.line('2', 'replied')
+    expect(history.ledger.oldestDay()).toBeUndefined()
+  })
+})
+
+describe('what precedes a command', () => {
+  it('is what arrived before it, even if the clock was set back between them', () => {
+    const history = new History()
+    const message = history.queue('1')
+    history.now -= 3_600_000
+    const command = history.receive('/stop', { lagMs: 900 })
+    expect([precedes(message, command), precedes(history.queue('2'), command)]).toEqual([true, false])
+  })
+
+  it('is only what was written before it, if WeChat delivered it late', () => {
+    const history = new History()
+    const older = history.queue('1', { lagMs: 600_000 })
+    const together = history.queue('2', { lagMs: 299_100 })
+    const newer = history.queue('3')
+    const command = history.receive('/stop', { lagMs: 300_000 })
+    expect([older, together, newer].map((record) => precedes(record, command))).toEqual([true, true, false])
+  })
+})
