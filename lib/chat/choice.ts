@@ -2,9 +2,13 @@ import type { Choice } from '../host/prompts.ts'
 import { plain } from '../text/format.ts'
 import { pickByNumber } from './slash.ts'
 
+/** DSH has the agent add this to the label that it favours. */
+const RECOMMENDED = /[(（](recommended|推荐)[)）]$/i
+
 /** Reads a reply to numbered options: as numbers, as labels, or else as the person's own words. */
 export function readChoice(reply: string, labels: string[], allowsSeveral: boolean): Choice {
-  const byLabel = (text: string): string | undefined => labels.find((label) => plain(label) === plain(text))
+  const byLabel = (text: string): string | undefined =>
+    labels.find((label) => [label, label.replace(RECOMMENDED, '')].map(plain).includes(plain(text)))
   // A number is a place in the list first, as that is what the prompt asks for.
   const pick = (text: string): string | undefined => pickByNumber(labels, text) ?? byLabel(text)
   const whole = pick(reply)

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import pTimeout from 'p-timeout'
 import type { ApprovalRequest, Choice, Person, Question } from '../host/prompts.ts'
 import type { Item } from '../outbox/mailbox.ts'
@@ -11,17 +12,27 @@ import { readChoice } from './choice.ts'
 /** Three bubbles' worth. More would use up the sends that the prompt itself needs. */
 const LONGEST_SUBJECT = 5000
 const LONGEST_REASON = 300
+const STOP_PATIENCE_MS = 1000
 
+const DELIVERED: Fate[] = ['sent', 'unconfirmed']
 /** A prompt that is in one of these states has reached the phone, or still may. */
-const DELIVERABLE: Fate[] = ['waiting', 'network', 'sent', 'unconfirmed']
+const DELIVERABLE: Fate[] = [...DELIVERED, 'waiting', 'network']
 
 /** Besides the option's own label, what people say to approve a plan. */
 const PLAN_APPROVALS = ['yes', 'ok', 'approve', '同意', '批准', '可以', '好', '好的']
 
 export type PromptKind = 'approval' | 'question' | 'plan'
 
-/** What came back: a decision by /yes or /no, or words. */
-type Response = boolean | string
+/** What came back: words, or a decision by /yes or /no with whatever followed it. */
+type Response = string | { isYes: boolean; remark?: string }
+
+/** A prompt's text, and what its reader is told if it ends unanswered. */
+interface Card {
+  kind: PromptKind
+  text: string
+  ifSilent: string
+  ifUndelivered: string
+}
 
 interface OpenPrompt {
   kind: PromptKind
@@ -70,16 +81,25 @@ export class Prompts {
     void this.#parts.journal.trySync().then(() => prompt.respond(response))
   }
 
-  /** Tells someone who wrote words where an approval needs /yes or /no. */
+  /** Tells someone whose message was queued that it was not the answer. */
   remind(sender: string): void {
     const prompt = this.#open.get(sender)
     const { outbox, wording } = this.#parts
-    if (prompt) outbox.postPassing({ to: sender, kind: 'progress', text: wording.prompt.decideFirst }, prompt.signal)
+    if (!prompt || outbox.beganAt(prompt.item) === undefined) return
+    const text = prompt.kind === 'approval' ? wording.prompt.decideFirst : wording.prompt.answerFirst
+    outbox.postPassing({ to: sender, kind: 'progress', text }, prompt.signal)
   }
 
-  /** The turn that asked is being stopped, so nothing may answer it any more. */
+  /** A turn of the sender's is being stopped, so nothing may answer the open prompt any more. */
   withdraw(sender: string): void {
+    const prompt = this.#open.get(sender)
+    if (!prompt) return
     this.#open.delete(sender)
+    // It ends with that turn, unless a turn in another of their conversations put it.
+    sleep(STOP_PATIENCE_MS, undefined, { signal: prompt.signal }).then(
+      () => prompt.respond({ isYes: false }),
+      () => undefined, // It has ended.
+    )
   }
 
   close(): void {
@@ -88,11 +108,16 @@ export class Prompts {
 
   async #approve(sender: string, { tool, subject, reason }: ApprovalRequest, signal?: AbortSignal): Promise<boolean> {
     const { access, config, wording } = this.#parts
+    const { approval, approvalLapsed, approvalUndelivered, cutShort } = wording.prompt
     if (access.roleOf(sender) !== 'owner') return false
     const shown = clip(subject, LONGEST_SUBJECT)
-    const card = wording.prompt.approval(tool, shown, reason && clip(reason, LONGEST_REASON), config.promptTimeoutMs)
-    const text = lines(card, shown !== subject && wording.prompt.cutShort)
-    return (await this.#put(sender, 'approval', text, wording.prompt.approvalLapsed(tool), signal)) === true
+    const text = lines(
+      approval(tool, shown, reason && clip(reason, LONGEST_REASON), config.promptTimeoutMs),
+      shown !== subject && cutShort,
+    )
+    const notices = { ifSilent: approvalLapsed(tool), ifUndelivered: approvalUndelivered(tool) }
+    const response = await this.#put(sender, { kind: 'approval', text, ...notices }, signal)
+    return typeof response === 'object' && response.isYes
   }
 
   async #ask(
@@ -100,10 +125,9 @@ export class Prompts {
     { text, options, allowsSeveral }: Question,
     signal?: AbortSignal,
   ): Promise<Choice | undefined> {
-    const { prompt } = this.#parts.wording
     const choices = options.map(({ label, description }) => (description ? `${label} — ${description}` : label))
-    const card = forWeChat(prompt.question(text, choices, allowsSeveral))
-    const response = await this.#put(sender, 'question', card, prompt.questionLapsed, signal)
+    const question = forWeChat(this.#parts.wording.prompt.question(text, choices, allowsSeveral))
+    const response = await this.#put(sender, this.#questionCard('question', question), signal)
     const labels = options.map(({ label }) => label)
     return typeof response === 'string' ? readChoice(response, labels, allowsSeveral) : undefined
   }
@@ -111,42 +135,34 @@ export class Prompts {
   async #reviewPlan(sender: string, plan: string, signal?: AbortSignal): ReturnType<Person['reviewPlan']> {
     const { prompt } = this.#parts.wording
     const { approve, revise } = prompt.planOptions
-    const response = await this.#put(
-      sender,
-      'plan',
-      prompt.plan(forWeChat(plan), [approve, revise]),
-      prompt.questionLapsed,
-      signal,
-    )
-    if (typeof response !== 'string') return response === undefined ? undefined : { approved: response }
+    const card = this.#questionCard('plan', prompt.plan(forWeChat(plan), [approve, revise]))
+    const response = await this.#put(sender, card, signal)
+    if (typeof response !== 'string') return response && { approved: response.isYes, feedback: response.remark }
+    // "OK?" asks; it does not approve.
+    if (/[?？]/.test(response)) return { approved: false, feedback: response }
     const { selected, custom } = readChoice(response, [approve, revise], false)
     return selected[0] === approve || PLAN_APPROVALS.includes(plain(response))
       ? { approved: true }
       : { approved: false, feedback: custom }
   }
 
-  #put(
-    sender: string,
-    kind: PromptKind,
-    text: string,
-    ifLapsed: string,
-    signal?: AbortSignal,
-  ): Promise<Response | undefined> {
-    const cancelled = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])])
-    const earlier = this.#lastInLine.get(sender) ?? Promise.resolve()
-    const response = earlier.then(async () => {
-      const answer = await this.#wait(sender, kind, text, cancelled)
-      if (answer === undefined) this.#parts.outbox.post({ to: sender, kind: 'answer', text: ifLapsed })
-      return answer
-    })
-    // It only rejects when it is cancelled, and then nobody waits for an answer or a notice.
-    const settled = response.catch(() => undefined)
-    this.#lastInLine.set(sender, settled)
-    return settled
+  #questionCard(kind: PromptKind, text: string): Card {
+    const { questionLapsed, questionUndelivered } = this.#parts.wording.prompt
+    return { kind, text, ifSilent: questionLapsed, ifUndelivered: questionUndelivered }
   }
 
-  async #wait(sender: string, kind: PromptKind, text: string, cancelled: AbortSignal): Promise<Response | undefined> {
+  #put(sender: string, card: Card, signal?: AbortSignal): Promise<Response | undefined> {
+    const cancelled = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])])
+    const earlier = this.#lastInLine.get(sender) ?? Promise.resolve()
+    // It only rejects when it is cancelled, and then nobody waits for an answer or a notice.
+    const response = earlier.then(() => this.#wait(sender, card, cancelled)).catch(() => undefined)
+    this.#lastInLine.set(sender, response)
+    return response
+  }
+
+  async #wait(sender: string, card: Card, cancelled: AbortSignal): Promise<Response | undefined> {
     const { config, log, outbox } = this.#parts
+    const { kind, text } = card
     cancelled.throwIfAborted()
     const over = new AbortController()
     const { promise, resolve } = Promise.withResolvers<Response | undefined>()
@@ -162,12 +178,13 @@ export class Prompts {
         signal: cancelled,
       })
       cancelled.throwIfAborted()
-      log.info('prompt ended', {
-        kind,
-        answered: response !== undefined,
-        approved: response === true || undefined,
-        delivery: outbox.fateOf(item),
-      })
+      const delivery = outbox.fateOf(item)
+      const approved = typeof response === 'object' ? response.isYes : undefined
+      log.info('prompt ended', { kind, answered: response !== undefined, approved, delivery })
+      if (response === undefined) {
+        const notice = DELIVERED.includes(delivery) ? card.ifSilent : card.ifUndelivered
+        outbox.post({ to: sender, kind: 'answer', text: notice })
+      }
       return response
     } finally {
       this.#open.delete(sender)

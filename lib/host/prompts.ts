@@ -20,6 +20,7 @@ const QuestionSchema = v.looseObject({
   intent: v.optional(v.looseObject({ kind: v.string(), approve: v.optional(v.string()) })),
 })
 const QuestionsSchema = v.object({ questions: v.pipe(v.array(QuestionSchema), v.nonEmpty()) })
+const ElsewhereSchema = v.object({ workdir: v.string() })
 const PlanSchema = v.object({ plan: v.string() })
 
 export interface Question {
@@ -44,6 +45,14 @@ const UNANSWERED =
   'No answer came from the user, who is on WeChat. Go on with your best judgement, or stop and say what you need.'
 const PLAN_UNANSWERED =
   'No review came from the user, who is on WeChat. Stay in plan mode and end your turn with the plan.'
+const DELEGATED = 'A subagent cannot ask the user, who is on WeChat. Put the open question into your final result.'
+
+/** Whom the subagents of a WeChat turn get. They may outlive that turn, so they leave the asking to their parent. */
+const NOBODY: Person = {
+  approve: () => Promise.resolve(false),
+  ask: () => Promise.reject(new Error(DELEGATED)),
+  reviewPlan: () => Promise.reject(new Error(DELEGATED)),
+}
 
 /**
  * Puts the approvals and questions of WeChat's turns to the person there. The GUI's listeners take everything and
@@ -52,13 +61,15 @@ const PLAN_UNANSWERED =
 export class PromptRouter {
   readonly #ctx: Context
   readonly #personFor: (agent: Agent) => Person | undefined
+  readonly #subagents = new WeakSet<Agent>()
   readonly #waiting = new Map<string, { place: 'wechat' | 'desktop' }[]>()
   /** An approval request names its call, and leaves out what the call would do. */
   readonly #latestCalls = new WeakMap<Agent, Map<string, unknown>>()
 
   constructor(ctx: Context, personFor: (agent: Agent) => Person | undefined) {
     this.#ctx = ctx
-    this.#personFor = personFor
+    this.#personFor = (agent) => (this.#subagents.has(agent) ? NOBODY : personFor(agent))
+    listen(ctx, 'agent/created', this.#rememberSubagent.bind(this))
     listen(ctx, 'tools/pre-execute', this.#rememberCall.bind(this), true)
     listen(ctx, 'approval/request', this.#onApproval.bind(this), true)
     listen(ctx, 'user-questions/request', this.#onQuestions.bind(this), true)
@@ -68,6 +79,12 @@ export class PromptRouter {
   /** Where a session waits for a person, if it does. */
   waitingPlace(session: string): 'wechat' | 'desktop' | undefined {
     return this.#waiting.get(session)?.[0]?.place
+  }
+
+  #rememberSubagent({ agent }: { agent: Agent }): void {
+    const { origin, parentSession } = agent.session.header
+    const parent = origin === 'subagent' && parentSession && find(this.#ctx, 'agents')?.get(parentSession)
+    if (parent && this.#personFor(parent)) this.#subagents.add(agent)
   }
 
   #rememberCall({ agent, callId, arguments: args }: ToolCall, next: () => unknown): unknown {
@@ -85,7 +102,10 @@ export class PromptRouter {
     const { agent, toolName, callId = '', reason, signal } = request
     return this.#route(agent, next, async (person) => {
       const args = this.#latestCalls.get(agent)?.get(callId)
-      const isAllowed = await person.approve({ tool: toolName, subject: args ? subjectOf(args) : '', reason }, signal)
+      const isAllowed = await person.approve(
+        { tool: toolName, subject: args ? describeCall(args) : '', reason },
+        signal,
+      )
       return signal?.aborted ? 'cancelled' : isAllowed ? 'allowed-once' : 'rejected'
     })
   }
@@ -134,6 +154,11 @@ export class PromptRouter {
       else this.#waiting.delete(agent.id)
     }
   }
+}
+
+/** What `rm *` does depends on where it runs. */
+function describeCall(args: unknown): string {
+  return v.is(ElsewhereSchema, args) ? `# workdir: ${args.workdir}\n${subjectOf(args)}` : subjectOf(args)
 }
 
 type HostQuestion = v.InferOutput<typeof QuestionSchema>

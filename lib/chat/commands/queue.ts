@@ -2,7 +2,7 @@ import { readMessage } from '../../protocol/inbound.ts'
 import { writtenAt, type MessageRecord } from '../../queue/ledger.ts'
 import type { Material } from '../../queue/lines.ts'
 import { wasInterrupted } from '../../queue/recovery.ts'
-import { plain } from '../../text/format.ts'
+import { lines, plain } from '../../text/format.ts'
 import type { Chat } from '../chat.ts'
 import { fetchExtras } from '../media/incoming.ts'
 import { nameOf } from '../notices.ts'
@@ -50,12 +50,13 @@ export function cancel({ conversations, queue, wording }: Chat, { sender, argume
 }
 
 export function decide(isYes: boolean): Command['run'] {
-  return ({ prompts, wording: { prompt } }, { sender, record }) => {
+  return ({ prompts, wording: { prompt } }, { sender, argument, record }) => {
     const kind = prompts.answerable(sender, writtenAt(record))
     if (!kind) return prompt.nonePending
     if (kind === 'question') return prompt.answerInWords
-    prompts.respond(record, isYes)
-    return isYes ? prompt.approved : prompt.refused
+    prompts.respond(record, { isYes, remark: argument || undefined })
+    // DSH takes no words with the refusal of a tool call.
+    return isYes ? prompt.approved : lines(prompt.refused, kind === 'approval' && argument && prompt.wordsNotPassed)
   }
 }
 

@@ -1,0 +1,166 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it } from 'vitest'
+import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
+import { exchange, needsApproval, reportResults, turnFrom } from '../support/remote.ts'
+
+const CARD = '🔐'
+const GUEST = 'o9Guest@im.wechat'
+const readOnly = (config = {}) => startRig({ config: { language: 'en', permission: 'read-only', ...config } })
+const exists = (rig, name) => existsSync(join(rig.workspace, name))
+const cards = (rig) => rig.phone.texts.filter((text) => text.includes(CARD))
+
+/** Has the agent ask to make a file, and gives the card. */
+function askToMake(rig, name) {
+  rig.model.on(`make ${name}`, needsApproval(`touch ${name}`), `${name} is settled`)
+  return exchange(rig.phone, `make ${name}`, CARD)
+}
+
+describe.concurrent('approvals', () => {
+  it('shows what would run, and lets it through the sandbox after /yes alone', async () => {
+    const rig = await readOnly({ allowFrom: [GUEST] })
+    const { phone, model } = rig
+    model.on('unasked', bash('touch unasked'), reportResults)
+    await exchange(phone, 'unasked', 'results:')
+    expect(exists(rig, 'unasked')).toBe(false)
+
+    const card = await askToMake(rig, 'first')
+    expect(card).toMatch(/run bash:\n```\ntouch first\n```\nReason: .*workspace-write.*It has to write\n.*10 min/)
+    expect(await rig.ask('/status')).toContain('waiting for your reply')
+    expect(await rig.ask('yes')).toContain('still needs your decision')
+    expect(await rig.ask('/yes if it is safe')).toContain('nothing was done')
+    expect(await exchange(rig.wechat.phoneOf(GUEST), '/yes')).toContain('Only the owner')
+    expect(exists(rig, 'first')).toBe(false)
+    await exchange(phone, '／ＹＥＳ。', 'first is settled')
+    expect(exists(rig, 'first')).toBe(true)
+    await phone.waitFor('echo: yes')
+    expect(await rig.ask('/yes')).toBe('Nothing is waiting for your approval.')
+
+    await askToMake(rig, 'second')
+    await exchange(phone, '/no', 'second is settled')
+    expect(exists(rig, 'second')).toBe(false)
+    expect(model.requests.at(-1)!.toolResults[0]).toMatch(/rejected/)
+
+    const path = join(rig.workspace, '笔记 *a*.txt')
+    const write = { file_path: path, content: 'noted', sandbox_permissions: 'workspace-write', justification: 'Notes' }
+    model.on('note', call('write', write), 'written')
+    expect(await exchange(phone, 'note', CARD)).toContain(`run write:\n\`\`\`\n${path}\n`)
+    await exchange(phone, '/yes', 'written')
+    expect(readFileSync(path, 'utf8')).toBe('noted')
+
+    const workdir = join(rig.workspace, 'photos')
+    mkdirSync(workdir)
+    model.on('tidy', needsApproval('rm -f *', { workdir }), 'left alone')
+    expect(await exchange(phone, 'tidy', CARD)).toContain(workdir)
+    await exchange(phone, '/no not those', 'left alone')
+    expect(phone.texts.join()).toContain('The words after /no were not passed on')
+  })
+
+  it('takes no /yes that was written before the card was sent', async () => {
+    const rig = await readOnly()
+    const { phone, model } = rig
+    const thinking = gate()
+    model.on('early', { ...needsApproval('touch early'), before: thinking }, 'early is settled')
+    phone.say('early')
+    await model.waitFor('early')
+    expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+    thinking.open()
+    await phone.waitFor(CARD)
+    const late = phone.bubbles.length
+    phone.say('/yes', { ageMs: 120_000 })
+    await phone.waitFor('Nothing is waiting', { after: late })
+    await exchange(phone, '/no', 'early is settled')
+    expect(exists(rig, 'early')).toBe(false)
+
+    const calls = ['one', 'two'].flatMap((name) => needsApproval(`touch ${name}`).calls!)
+    model.on('both', { calls }, 'both are settled')
+    expect(await exchange(phone, 'both', CARD)).not.toContain('touch two')
+    const approval = phone.say('/yes')
+    await phone.waitFor('touch two')
+    rig.wechat.repeat(approval)
+    await rig.until(() => rig.log().includes('duplicate ignored'))
+    await exchange(phone, '/no', 'both are settled')
+    expect([exists(rig, 'one'), exists(rig, 'two')]).toEqual([true, false])
+  })
+
+  it('refuses on /stop, on a restart of the bridge, on a reload and on a crash', async () => {
+    const rig = await readOnly()
+    await askToMake(rig, 'stopped')
+    rig.phone.say('/stop')
+    await exchange(rig.phone, '/yes', 'Nothing is waiting')
+    await turnFrom(rig, 'next')
+
+    const desktop = await rig.dsh.gui.createSession()
+    rig.model.on('restart it', call('wechat_bridge', { action: 'restart' }))
+    for (const [name, interrupt] of Object.entries({
+      restarted: () => rig.dsh.gui.prompt(desktop, 'restart it'),
+      reloaded: () => rig.configure({ progressNoticeMs: 0 }),
+      crashed: () => rig.kill().then(() => rig.start()),
+    })) {
+      await askToMake(rig, name)
+      const after = rig.phone.bubbles.length
+      await interrupt()
+      await rig.phone.waitFor(/is settled|did not finish|echo:/, { after })
+      expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+    }
+    expect(['stopped', 'restarted', 'reloaded', 'crashed'].filter((name) => exists(rig, name))).toEqual([])
+    expect(cards(rig)).toHaveLength(4)
+  })
+
+  it('refuses after silence, or when the card cannot be sent, and the queue goes on', async () => {
+    const rig = await startRig({ config: { permission: 'read-only', promptTimeoutMs: 1000 } })
+    const { phone, model, wechat } = rig
+    expect(await askToMake(rig, 'silent')).toContain('/yes 批准，/no 拒绝')
+    await turnFrom(rig, '还在吗')
+    expect(phone.texts.join()).toMatch(/没有等到你的批准.*silent is settled.*echo: 还在吗/s)
+
+    await rig.configure({ promptTimeoutMs: 600_000 })
+    wechat.switches.refuseSends = true
+    model.on('unsent', needsApproval('touch unsent'), 'unsent is settled')
+    const id = phone.say('unsent')
+    await rig.until(() => rig.states(id).includes('replied'))
+    wechat.switches.refuseSends = false
+    await exchange(phone, '/yes', 'unsent is settled')
+    expect(phone.texts.join()).toContain('请求没能发到微信')
+    expect(cards(rig)).toHaveLength(1)
+    expect([exists(rig, 'silent'), exists(rig, 'unsent')]).toEqual([false, false])
+  })
+
+  it('asks in a turn that the agent began by itself, and under the code preset, one request at a time', async () => {
+    const rig = await readOnly()
+    const { phone, model } = rig
+    const helper = gate()
+    model.on('delegate', call('subagent', { description: 'Look', prompt: 'look around' }), 'started')
+    model.on('look around', { text: 'all clear', before: helper })
+    model.on('all clear', needsApproval('touch later'), 'later is settled')
+    await exchange(phone, 'delegate', 'started')
+    helper.open()
+    await phone.waitFor('touch later')
+    await exchange(phone, '/yes', 'later is settled')
+    expect(exists(rig, 'later')).toBe(true)
+
+    const slowHelper = gate()
+    model.on('look around', { text: 'all clear', before: slowHelper })
+    model.on('all clear', needsApproval('touch behind'), 'behind is settled')
+    model.on('stuck', hang())
+    await exchange(phone, 'delegate', 'started')
+    await rig.ask('/preset code')
+    phone.say('stuck')
+    await model.waitFor('stuck')
+    slowHelper.open()
+    await phone.waitFor('touch behind')
+    await exchange(phone, '/stop', 'behind is settled')
+    expect(exists(rig, 'behind')).toBe(false)
+
+    const code = `
+      const options = { description: 'Make it', sandbox_permissions: 'workspace-write', justification: 'To write' }
+      const made = await Promise.allSettled(['a', 'b'].map((name) => tools.bash({ command: 'touch ' + name, ...options })))
+      return made.map(({ status }) => status).join()`
+    model.on('program', call('run_code', { code, description: 'Make two files' }), reportResults)
+    const first = await exchange(phone, 'program', CARD)
+    expect([first.includes('```\ntouch a\n```'), first.includes('touch b')]).toEqual([true, false])
+    await exchange(phone, '/no', '```\ntouch b\n```')
+    await exchange(phone, '/yes', 'rejected,fulfilled')
+    expect([exists(rig, 'a'), exists(rig, 'b')]).toEqual([false, true])
+  })
+})

@@ -1,0 +1,38 @@
+// What the tests of running the computer from the phone have in common.
+import { bash, type Rig } from './e2e.ts'
+import type { Step } from './model.ts'
+import type { BubbleMatcher, Phone } from './wechat/index.ts'
+
+/** A command that a read-only sandbox lets through only with a person's approval. */
+export const needsApproval = (command: string, args: object = {}) =>
+  bash(command, { sandbox_permissions: 'workspace-write', justification: 'It has to write', ...args })
+
+/** The script's last step: the answer is what the tools gave. */
+export const reportResults: Step = ({ toolResults }) => `results: ${toolResults.join(' | ')}`
+
+/** Says `text` and gives the text of the first new bubble that matches. */
+export async function exchange(phone: Phone, text: string, expected: BubbleMatcher = /./) {
+  const after = phone.bubbles.length
+  phone.say(text)
+  return (await phone.waitFor(expected, { after })).text ?? ''
+}
+
+/** Says `text`, waits for the model's echo, and gives the request behind it. */
+export async function turnFrom(rig: Rig, text: string, phone = rig.phone) {
+  await exchange(phone, text, `echo: ${text}`)
+  return rig.model.requests.findLast(({ prompt }) => prompt === text)!
+}
+
+/** How each turn of a session has ended, as the GUI has it. */
+export async function endings(rig: Rig, session: string): Promise<string[]> {
+  const events = await rig.dsh.gui.history(session)
+  return events.filter(({ type }) => type === 'turn/end').map(({ data }) => data.reason.kind)
+}
+
+/** Types a prompt at the desktop, waits for the turn's end, and gives its last request. */
+export async function turnAtDesktop(rig: Rig, session: string, text: string) {
+  const before = (await endings(rig, session)).length
+  await rig.dsh.gui.prompt(session, text)
+  await rig.until(async () => (await endings(rig, session)).length > before)
+  return rig.model.requests.findLast(({ prompt }) => prompt === text)!
+}
