@@ -1,21 +1,26 @@
+import { stat } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import {
   find,
-  listen,
   need,
   textOf,
   type Block,
   type Message,
   type ModelChoice,
-  type Session,
   type SessionEvent,
+  type SessionHeader,
 } from './dsh.ts'
 import { listModels, resolveModel, takesImages } from './models.ts'
-import { modelOf, presetOf, readSession } from './session-log.ts'
+import { modelOf, presetOf, readLog, readSession } from './session-log.ts'
 import { TurnDigest } from './turn-digest.ts'
 
-/** Each title costs a read of that session's log, so only the newest closed sessions are looked at. */
-const MOST_CLOSED_SESSIONS = 30
+/** Each title costs a read of that session's log, so only the most recent sessions are looked at. */
+const MOST_SESSIONS = 30
+
+/** Where a store keeps each session in a file of its own, it can say which. */
+interface Persistence {
+  locate?(header: SessionHeader): { path: string } | undefined
+}
 
 export interface SessionSummary {
   id: string
@@ -39,13 +44,9 @@ export interface Exchange {
 /** What DSH has to offer: sessions, models, presets. Nothing here changes anything or starts an agent. */
 export class Catalog {
   readonly #ctx: Context
-  readonly #activeAt = new WeakMap<Session, number>()
 
   constructor(ctx: Context) {
     this.#ctx = ctx
-    listen(ctx, 'session/event', (session: Session, { type, time }: SessionEvent) => {
-      if (type === 'turn/start') this.#activeAt.set(session, time)
-    })
   }
 
   /** The conversations that have a title and are not archived, most recently active first. */
@@ -53,15 +54,18 @@ export class Catalog {
     const listed = (await need(this.#ctx, 'sessionQuery').listSessions()).filter(
       ({ header }) => header.origin !== 'subagent' && !this.isArchived(header.id) && include(header.id),
     )
-    const recent = listed.filter(({ live }, index) => live || index < MOST_CLOSED_SESSIONS)
-    const titles = await this.#titles(recent.map(({ header }) => header.id))
-    const summaries = recent.flatMap(({ header: { id, createdAt } }) => {
+    const dated = await Promise.all(
+      listed.map(async ({ header }) => ({
+        id: header.id,
+        activeAt: (await this.#activeAt(header)) ?? header.createdAt,
+      })),
+    )
+    const recent = dated.sort((a, b) => b.activeAt - a.activeAt).slice(0, MOST_SESSIONS)
+    const titles = await this.#titles(recent.map(({ id }) => id))
+    return recent.flatMap(({ id, activeAt }) => {
       const title = titles.get(id)
-      const agent = need(this.#ctx, 'agents').get(id)
-      const activeAt = (agent && this.#activeAt.get(agent.session)) ?? Math.max(createdAt, title?.updatedAt ?? 0)
-      return title ? { id, title: title.title, activeAt, isRunning: agent?.status === 'running' } : []
+      return title ? { id, title, activeAt, isRunning: need(this.#ctx, 'agents').get(id)?.status === 'running' } : []
     })
-    return summaries.sort((a, b) => b.activeAt - a.activeAt)
   }
 
   /** The ids of the conversations that end with the given text. */
@@ -73,7 +77,7 @@ export class Catalog {
   }
 
   async title(id: string): Promise<string | undefined> {
-    return (await this.#titles([id])).get(id)?.title
+    return (await this.#titles([id])).get(id)
   }
 
   isArchived(id: string): boolean {
@@ -82,15 +86,12 @@ export class Catalog {
 
   async facts(id: string): Promise<SessionFacts | undefined> {
     const stored = await readSession(this.#ctx, id)
-    const hasImages = stored?.events.some(
-      ({ type, data }) => type === 'user/message' && (data as Message).content.some(isImage),
-    )
     return (
       stored && {
         cwd: stored.header.cwd,
         preset: presetOf(stored),
         model: modelOf(stored),
-        hasImages: hasImages === true,
+        hasImages: stored.events.some(bringsImage),
       }
     )
   }
@@ -145,12 +146,25 @@ export class Catalog {
     return need(this.#ctx, 'permissionPresets').names
   }
 
-  async #titles(ids: string[]): Promise<Map<string, { title: string; updatedAt: number } | undefined>> {
+  async #titles(ids: string[]): Promise<Map<string, string | undefined>> {
     const snapshots = await need(this.#ctx, 'sessionQuery').readTitleSnapshots(ids)
-    return new Map(snapshots.map(({ sessionId, value }) => [sessionId, value?.title]))
+    return new Map(snapshots.map(({ sessionId, value }) => [sessionId, value?.title?.title]))
+  }
+
+  /** When a live session's last turn began, or a closed one's file was last written. */
+  async #activeAt(header: SessionHeader): Promise<number | undefined> {
+    const agent = need(this.#ctx, 'agents').get(header.id)
+    if (agent) return (await readLog(this.#ctx, agent)).findLast(({ type }) => type === 'turn/start')?.time
+    const file = (this.#ctx.get('sessionPersistence') as Persistence | undefined)?.locate?.(header)
+    return file && (await stat(file.path).catch(() => undefined))?.mtimeMs // It may just have been deleted.
   }
 }
 
-function isImage({ type }: Block): boolean {
-  return type === 'image'
+function bringsImage({ type, data }: SessionEvent): boolean {
+  if (type === 'tool/result') return holdsImage((data as { message?: Message }).message?.content)
+  return type === 'user/message' && holdsImage((data as Message).content)
+}
+
+function holdsImage(blocks: (Block & { content?: Block[] })[] = []): boolean {
+  return blocks.some(({ type, content }) => type === 'image' || holdsImage(content))
 }

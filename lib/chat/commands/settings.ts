@@ -33,7 +33,8 @@ export async function model(chat: Chat, call: Call): Promise<string> {
     spellings.flatMap((spell) => offered.filter((each) => plain(spell(each)) === wanted))[0]
   if (!choice) return lines(words.unknown(excerpt(call.argument, 60)), overview)
   // An image in the history fails every turn on a model that takes none.
-  const needsFresh = now.hasImages && !(await catalog.takesImages(choice))
+  const facts = await catalog.facts(chat.conversations.ownId(call.sender)).catch(() => undefined) // Lost anyway.
+  const needsFresh = facts?.hasImages === true && !(await catalog.takesImages(choice))
   return change(chat, call, { model: choice }, words.changed(words.model, label(choice)), needsFresh)
 }
 
