@@ -15,11 +15,8 @@ type AccessState = v.InferOutput<typeof AccessSchema>
 
 /** A user id as someone typed it, cleaned; nothing if it is not one. Its letter case matters. */
 export function userIdIn(typed: string): string | undefined {
-  const id = typed
-    .normalize('NFKC')
-    .replace(/^[\s"'“]+|["'”。.]$/g, '')
-    .trim()
-  return /^[\w.+=-]{1,128}@[\w.-]{1,64}$/.test(id) ? id : undefined
+  const text = typed.normalize('NFKC').replace(/\p{Cf}/gu, '')
+  return /^[\s"'“‘「]*([\w.+=-]{1,128}@[\w.-]{0,63}\w)[\s"'”’」。.]*$/.exec(text)?.[1]
 }
 
 /** Who gets in. */
@@ -61,12 +58,20 @@ export class Access {
     return [...candidates].filter((id) => id !== owner && decided[id] !== false)
   }
 
+  /** The id as WeChat spells it, if it is a known one in another letter case. */
+  spellingOf(typed: string): string {
+    const known = [this.owner, ...this.guests(), ...this.#allowFrom, ...this.refused.map(({ id }) => id)]
+    return known.includes(typed) ? typed : (known.find((id) => id?.toLowerCase() === typed.toLowerCase()) ?? typed)
+  }
+
+  /** Only what departs from `allowFrom` is kept, so that a later edit of that list is not overruled unseen. */
   setTrust(id: string, isTrusted: boolean): Promise<void> {
     const { owner = '' } = this
-    return this.#file.update((state) => ({
-      ...state,
-      trust: { ...state.trust, [owner]: { ...state.trust[owner], [id]: isTrusted } },
-    }))
+    return this.#file.update((state) => {
+      const others = Object.entries(state.trust[owner] ?? {}).filter(([other]) => other !== id)
+      const departure = isTrusted === this.#allowFrom.includes(id) ? {} : { [id]: isTrusted }
+      return { ...state, trust: { ...state.trust, [owner]: { ...Object.fromEntries(others), ...departure } } }
+    })
   }
 
   /** Gives whether this is the first time that the sender is refused. */

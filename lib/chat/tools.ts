@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { isAbsolute, join } from 'node:path'
+import pTimeout from 'p-timeout'
 import * as v from 'valibot'
 import type { Caller, Tool } from '../host/tools.ts'
 import type { Fate } from '../outbox/outbox.ts'
@@ -47,6 +48,9 @@ const NotifySchema = v.object({
   files: v.nullish(v.array(v.string()), []),
 })
 const ACTIONS = ['status', 'logs', 'start', 'stop', 'restart'] as const
+
+/** What a turn from WeChat last asked of a running bridge. */
+const deferred = new WeakMap<Chat, 'stop' | 'restart'>()
 
 export function ownerTools(control: BridgeControl): Tool[] {
   return [
@@ -96,7 +100,9 @@ async function notify(control: BridgeControl, args: unknown, caller: Caller): Pr
   const { text, files, skipped } = await packParcel(chat, parsed.output.message, named, caller.cwd ?? config.cwd)
   const items = outbox.post({ to: owner, kind: 'notification', text, files })
   await journal.trySync()
-  await outbox.until(() => items.every((item) => outbox.fateOf(item) !== 'waiting'), SEND_WAIT_MS)
+  const settled = outbox.until(() => items.every((item) => outbox.fateOf(item) !== 'waiting'), SEND_WAIT_MS)
+  // A stopped turn that sat out a slow upload would be taken for one that hangs.
+  await pTimeout(settled, { milliseconds: Infinity, signal: caller.signal })
   return lines(
     ...items.map((item) => `${item.file?.name ?? 'The message'}: ${FATES[outbox.fateOf(item)]}.`),
     ...skipped,
@@ -117,13 +123,22 @@ async function operate(control: BridgeControl, args: unknown, { session }: Calle
     )
   }
   const speaker = session && chat?.host.speakerIn(session)
-  if (chat && speaker && action !== 'start') {
-    // The caller's own answer has yet to pass through the bridge.
-    void answerSent(chat, speaker).then(() => (control.chat === chat ? control[action]() : undefined))
-    return `The bridge will ${action} once your answer to this message has been sent.`
+  if (chat && speaker && (action !== 'start' || deferred.has(chat))) {
+    // An agent may well spell a restart as a stop and a start.
+    const planned = action === 'start' ? 'restart' : action
+    if (!deferred.has(chat)) void actAfterAnswer(control, chat, speaker)
+    deferred.set(chat, planned)
+    return `The bridge will ${planned} once your answer to this message has been sent.`
   }
   await control[action]()
   return describePhase(control)
+}
+
+/** The caller's own answer has yet to pass through the bridge. */
+async function actAfterAnswer(control: BridgeControl, chat: Chat, sender: string): Promise<void> {
+  await answerSent(chat, sender)
+  const action = deferred.get(chat)
+  if (action && control.chat === chat) await control[action]()
 }
 
 async function answerSent({ outbox, queue }: Chat, sender: string): Promise<void> {

@@ -27,7 +27,6 @@ export function rootOf(ctx: Context, session: Session): string {
 }
 
 /** Whether a session is a guest's, or that of a subagent of one. */
-export function isGuestSession(ctx: Context, session: Session | string): boolean {
-  const live = typeof session === 'string' ? find(ctx, 'agents')?.get(session)?.session : session
-  return (live ? rootOf(ctx, live) : (session as string)).startsWith('wechat-guest-')
+export function isGuestSession(ctx: Context, session: Session): boolean {
+  return rootOf(ctx, session).startsWith('wechat-guest-')
 }

@@ -5,7 +5,7 @@ import type { Call } from './command.ts'
 
 export async function trust(chat: Chat, { sender, argument }: Call): Promise<string> {
   const words = chat.wording.guest
-  const id = userIdIn(argument)
+  const id = idIn(chat, argument)
   if (!id) return words.usage('trust')
   if (id === sender) return words.isOwner
   await chat.journal.synced()
@@ -15,13 +15,11 @@ export async function trust(chat: Chat, { sender, argument }: Call): Promise<str
 
 export async function distrust(chat: Chat, { sender, argument }: Call): Promise<string> {
   const words = chat.wording.guest
-  const typed = userIdIn(argument)
-  if (!typed) return words.usage('distrust')
-  if (typed === sender) return words.isOwner
+  const id = idIn(chat, argument)
+  if (!id) return words.usage('distrust')
+  if (id === sender) return words.isOwner
   await chat.journal.synced()
-  const guests = chat.access.guests()
-  const id = guests.includes(typed) ? typed : guests.find((guest) => guest.toLowerCase() === typed.toLowerCase())
-  if (!id) return words.notGuest(typed)
+  if (!chat.access.roleOf(id)) return words.notGuest(id)
   await setGuest(chat, id, false)
   return words.distrusted(id)
 }
@@ -31,4 +29,9 @@ export function trustlist({ access, wording }: Chat): string {
     access.guests(),
     access.refused.slice(-5).map(({ id }) => id),
   )
+}
+
+function idIn({ access }: Chat, argument: string): string | undefined {
+  const typed = userIdIn(argument)
+  return typed && access.spellingOf(typed)
 }
