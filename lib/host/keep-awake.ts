@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import type { Writable } from 'node:stream'
 import type { Log } from '../store/log.ts'
 
 /** ES_CONTINUOUS | ES_SYSTEM_REQUIRED */
@@ -22,20 +23,27 @@ const COMMANDS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
 
 /** Keeps the computer from going to sleep until the returned function is called. */
 export function keepAwake(log: Log, platform = process.platform): () => void {
+  const [program, ...args] = COMMANDS[platform] ?? []
+  let lifeline: Writable | undefined
   let isOver = false
-  const giveUp = (code: string | number | undefined): void => {
+  const giveUp = (code?: string): void => {
     if (!isOver) log.warn('preventSleep is not available here', { platform, code })
     isOver = true
   }
-  const [program, ...args] = COMMANDS[platform] ?? []
-  const child = program ? spawn(program, args, { stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true }) : undefined
-  if (!child) giveUp(undefined)
-  child
-    ?.on('error', (error: NodeJS.ErrnoException) => giveUp(error.code))
-    .on('exit', (code) => giveUp(code ?? undefined))
-  child?.stdin.on('error', () => undefined) // The program is gone, which has been logged.
+  try {
+    const child = program && spawn(program, args, { stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true })
+    if (!child) giveUp()
+    else {
+      child.on('error', (error: NodeJS.ErrnoException) => giveUp(error.code))
+      child.on('exit', (code, signal) => giveUp(String(code ?? signal)))
+      lifeline = child.stdin.on('error', () => undefined) // The program is gone, which has been logged.
+    }
+  } catch (error) {
+    // Some refusals, such as a virus scanner's, are thrown instead of emitted.
+    giveUp((error as NodeJS.ErrnoException).code)
+  }
   return () => {
     isOver = true
-    child?.stdin.destroy()
+    lifeline?.destroy()
   }
 }
