@@ -113,10 +113,11 @@ export class Conversations {
     try {
       return await this.reach(sender, session)
     } catch (error) {
-      const isLost = error instanceof HostError && error.code.startsWith('SESSION_')
+      // One that another DSH has open comes back when that lets go.
+      const isLost = error instanceof HostError && error.code.startsWith('SESSION_') && error.code !== 'SESSION_LOCKED'
       if (!isLost || session !== this.currentId(sender)) throw error
       if (session !== this.ownId(sender)) {
-        if (error.code !== 'SESSION_LOCKED') await this.update(sender, { bound: undefined })
+        await this.update(sender, { bound: undefined })
         throw error
       }
       await this.startFresh(sender)

@@ -17,7 +17,9 @@ const QuestionSchema = v.looseObject({
   options: v.optional(v.array(v.looseObject({ label: v.string(), description: v.optional(v.string()) })), []),
   multi_select: v.optional(v.boolean()),
   multiSelect: v.optional(v.boolean()),
-  intent: v.optional(v.looseObject({ kind: v.string(), approve: v.optional(v.string()) })),
+  intent: v.optional(
+    v.looseObject({ kind: v.string(), approve: v.optional(v.string()), reject: v.optional(v.string()) }),
+  ),
 })
 const QuestionsSchema = v.object({ questions: v.pipe(v.array(QuestionSchema), v.nonEmpty()) })
 const ElsewhereSchema = v.object({ workdir: v.string() })
@@ -181,6 +183,11 @@ async function askOne(person: Person, question: HostQuestion, signal?: AbortSign
     const review = await person.reviewPlan(detail ?? question.question, signal)
     if (review?.approved) return { selected: [intent.approve] }
     return { selected: [], custom: review ? (review.feedback ?? '') : PLAN_UNANSWERED }
+  }
+  // Newer hosts put some permissions as a question. Only the owner's /yes may grant one.
+  if (intent?.kind === 'approval' && intent.approve && intent.reject) {
+    const isAllowed = await person.approve({ tool: question.question, subject: detail ?? '' }, signal)
+    return { selected: [isAllowed ? intent.approve : intent.reject] }
   }
   const text = detail ? `${question.question}\n\n${detail}` : question.question
   return person.ask({ text, options, allowsSeveral: question.multiSelect ?? question.multi_select ?? false }, signal)

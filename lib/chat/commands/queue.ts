@@ -1,5 +1,5 @@
 import { readMessage } from '../../protocol/inbound.ts'
-import { writtenAt, type MessageRecord } from '../../queue/ledger.ts'
+import { leadOf, writtenAt, type MessageRecord } from '../../queue/ledger.ts'
 import type { Material } from '../../queue/lines.ts'
 import { wasInterrupted } from '../../queue/recovery.ts'
 import { lines, plain } from '../../text/format.ts'
@@ -61,7 +61,12 @@ export function decide(isYes: boolean): Command['run'] {
 }
 
 export async function retry(chat: Chat, { sender, record, signal }: Call): Promise<CommandResult> {
-  const originals = chat.queue.ledger.lastUnanswered(sender).filter(({ arrival }) => arrival.n < record.arrival.n)
+  const { ledger } = chat.queue
+  const { retryOf, n } = record.arrival
+  // A retry from the panel names its message.
+  const originals = retryOf
+    ? ledger.recent.filter((other) => leadOf(other) === retryOf)
+    : ledger.lastUnanswered(sender).filter(({ arrival }) => arrival.n < n)
   const [lead] = originals
   if (!lead?.outcome) return chat.wording.command.nothingToRetry
   const redo =
@@ -69,8 +74,8 @@ export async function retry(chat: Chat, { sender, record, signal }: Call): Promi
   return { retryOf: lead.id, redo, interruptedIn: wasInterrupted(lead.outcome) ? lead.attempt?.session : undefined }
 }
 
-/** A message that was stopped while its attachments were on their way has yet to fetch them. */
+/** Attachments that were still on their way, failed, or have been deleted since are fetched again. */
 async function materialOf(chat: Chat, record: MessageRecord, signal: AbortSignal): Promise<Material> {
-  const message = record.extras ? undefined : readMessage(record.arrival.raw)
+  const message = readMessage(record.arrival.raw)
   return { text: record.arrival.text, ...(message ? await fetchExtras(chat, record, message, signal) : record.extras) }
 }
