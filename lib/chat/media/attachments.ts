@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
-import { constants, createReadStream } from 'node:fs'
+import { constants, createReadStream, openAsBlob } from 'node:fs'
 import { copyFile, link, lstat, mkdir, open, realpath, rm, writeFile } from 'node:fs/promises'
 import { extname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { fileTypeFromFile } from 'file-type'
+import { fileTypeFromBlob } from 'file-type'
 import mime from 'mime'
 import { syncFolder } from '../../store/files.ts'
 import { isWithin, safeName, withSuffix } from './names.ts'
@@ -54,8 +54,8 @@ async function attachmentsFolder(cwd: string): Promise<string> {
 }
 
 async function identify(path: string, kind: AttachmentKind, ref: string, given = ''): Promise<[string, string]> {
-  // Content that breaks the sniffer is of no known type.
-  const content = (await fileTypeFromFile(path).catch(() => undefined)) ?? USUAL_TYPE[kind]
+  // As a blob, since `fileTypeFromFile` imports a package at run time. What breaks the sniffer is of no known type.
+  const content = (await fileTypeFromBlob(await openAsBlob(path)).catch(() => undefined)) ?? USUAL_TYPE[kind]
   const safe = safeName(given)
   const stem = safe ?? `${kind}-${ref}`
   const name = safe && (kind === 'file' || extname(safe)) ? safe : `${stem}.${content.ext}`
