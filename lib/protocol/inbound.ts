@@ -9,6 +9,8 @@ export type { PartialQuote }
 export interface Inbound {
   /** WeChat's message id, or a stable stand-in. Safe in a file name and in a log line. */
   id: string
+  /** The same for a repeat of this message that comes under another id, or under none. */
+  fingerprint?: string
   from: string
   /** Written by a person in a one-to-one chat: no bot echo, no group. */
   direct: boolean
@@ -99,6 +101,7 @@ export function readMessage(raw: unknown): Inbound | undefined {
   const knownTypes: number[] = Object.values(ITEM_TYPE)
   return {
     id: identify(message),
+    fingerprint: fingerprintOf(message),
     from: message.from_user_id,
     direct: message.message_type === FROM_USER && !message.group_id,
     createdAt: message.create_time_ms,
@@ -119,6 +122,15 @@ function identify(message: v.InferOutput<typeof MessageSchema>): string {
   const mark = message_id ?? client_id ?? [create_time_ms, seq ?? item_list]
   const digest = createHash('sha256').update(JSON.stringify([message.from_user_id, message.to_user_id, mark]))
   return `h${digest.digest('hex').slice(0, 24)}`
+}
+
+/** Never the words alone: people do repeat themselves, but not in the same millisecond under the same mark. */
+function fingerprintOf(message: v.InferOutput<typeof MessageSchema>): string | undefined {
+  const { from_user_id, client_id, seq, create_time_ms, item_list } = message
+  const mark = client_id ?? seq
+  if (!mark || !create_time_ms) return undefined
+  const facts = [from_user_id, mark, create_time_ms, item_list?.map((item) => item && [item.msg_id, wordsOf(item)])]
+  return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 16)
 }
 
 function wordsOf(item: Content): string | undefined {
