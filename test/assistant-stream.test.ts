@@ -1,0 +1,30 @@
+import { tmpdir } from 'node:os'
+import { Context } from '@deepseek-ai/cordis'
+import { expect, it } from 'vitest'
+import { Host } from '../lib/host/host.ts'
+import { Log } from '../lib/store/log.ts'
+
+it("counts the stream of newer hosts as a sign of life, a subagent's too, but not another session's", async () => {
+  const ctx = new Context()
+  const agentOf = (id: string, header = {}) => ({
+    id,
+    ctx,
+    status: 'idle',
+    session: { id, header },
+    inbox: { nextTurn: [], nextStep: [] },
+    followup() {},
+  })
+  const ours = agentOf('ours')
+  ctx.provide('agents', { get: (id) => (id === 'ours' ? ours : undefined) })
+  const conversation = await new Host(ctx, new Log(tmpdir())).open('ours', 'sender')
+  const turn = conversation.deliver('message', { text: 'hello', images: [] })
+  const stirs = (agent) => {
+    const before = turn.pulse
+    ctx.emit('agent/assistant-stream', { agent, frame: { type: 'chunk', chunk: { type: 'reasoning-delta' } } })
+    return turn.pulse > before
+  }
+
+  expect(stirs(ours)).toBe(true)
+  expect(stirs(agentOf('child', { origin: 'subagent', parentSession: 'ours' }))).toBe(true)
+  expect(stirs(agentOf('other'))).toBe(false)
+})
