@@ -89,9 +89,10 @@ export class Intake {
   }
 
   #journal(message: Inbound, bot: string, lagMs: number): MessageRecord | undefined {
-    const { id, from, text, contextToken, raw } = message
+    const { id, from, text, contextToken, fingerprint, raw } = message
     const kind = this.#kindOf(message, Date.now() - lagMs)
-    const record = this.#chat.queue.receive({ id, from, kind, text, bot, contextToken, lagMs: lagMs || undefined, raw })
+    const arrival = { id, from, kind, text, bot, contextToken, lagMs: lagMs || undefined, fingerprint, raw }
+    const record = this.#chat.queue.receive(arrival)
     if (!record) this.#chat.log.info('duplicate ignored', { id })
     return record
   }
