@@ -84,6 +84,7 @@ export interface PromptContext {
 interface Services {
   agents: {
     get(id: string): Agent | undefined
+    list(): readonly Agent[]
     create(
       options: AgentSetup & { sessionId: string; meta: { cwd: string; agentPreset?: string } },
     ): Promise<{ agent: Agent }>
