@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { EventEmitter } from 'node:events'
+import { PATIENCE_MS } from '../until.ts'
 import { strictDefaults, type Switches } from './switches.ts'
 
 export type Json = Record<string, any>
@@ -118,7 +119,7 @@ export class World {
   }
 
   /** For a test's own waits: fails with what `explain` says. */
-  async expect<Found>(look: () => Found, explain: () => string, timeoutMs = 20_000): Promise<NonNullable<Found>> {
+  async expect<Found>(look: () => Found, explain: () => string, timeoutMs = PATIENCE_MS): Promise<NonNullable<Found>> {
     const found = await this.until(look, timeoutMs)
     if (!found) throw new Error(`After ${timeoutMs} ms, ${explain()}`)
     return found
