@@ -49,8 +49,10 @@ function soundLength(tail: Buffer, isWholeFile: boolean, path: string): number |
   while (end > 0) {
     const start = end > 1 ? tail.lastIndexOf(NEWLINE, end - 2) + 1 : 0
     if (start === 0 && !isWholeFile) return undefined
-    const entry = parseLine(tail.toString('utf8', start, end), path)
-    const unfinished = entry ? entry.more : tail[end - 1] !== NEWLINE
+    const line = tail.toString('utf8', start, end)
+    const entry = parseLine(line, path)
+    // No crash leaves a bare CR: there an editor has joined whole lines, which must stay for someone to mend.
+    const unfinished = entry ? entry.more : !/[\r\n]/.test(line)
     if (!unfinished) return end
     end = start
   }

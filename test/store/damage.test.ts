@@ -95,6 +95,13 @@ describe('a damaged line', () => {
     ])
   })
 
+  it('is not taken for a torn one if it is a whole file with CR line ends', async () => {
+    const text = asText(life('a')).replaceAll('\n', '\r')
+    const folder = folderWith({ [TODAY]: text })
+    const { journal } = await openJournal(folder)
+    expect([journal.gaps, read(folder)]).toEqual([[1], `${text}\n`])
+  })
+
   it('is a gap too if it is sound JSON that the machine refuses', async () => {
     const lines = [...life('a'), ...life('a', 'running', 'running')]
     const { journal, ledger } = await openJournal(folderWith({ [TODAY]: asText(lines) }))
