@@ -164,6 +164,11 @@ export function need<Name extends keyof Services>(ctx: Context, name: Name): Ser
   return service
 }
 
+/** Newer hosts keep the root under a symbol, and throw at `ctx.root`. */
+export function rootContext(ctx: Context): Context {
+  return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
+}
+
 type Listener = (...args: never[]) => unknown
 
 /**
