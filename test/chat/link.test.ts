@@ -5,7 +5,7 @@ import { Link } from '../../lib/chat/link.ts'
 import { readConfig } from '../../lib/config.ts'
 import { readMessage } from '../../lib/protocol/inbound.ts'
 import { Cursors } from '../../lib/store/cursors.ts'
-import { Log } from '../../lib/store/log.ts'
+import { Log, tailLog } from '../../lib/store/log.ts'
 import { eventually, fakeWeChat, never, tempFolder } from '../protocol/harness.ts'
 
 async function linked() {
@@ -20,7 +20,7 @@ async function linked() {
   const logIn = (account = wechat.account) => link.connect(account, { receive, changed() {} })
   onTestFinished(() => link.disconnect().then(() => log.flushed()))
   await logIn()
-  return { wechat, link, logIn, messages, path: join(folder, 'file') }
+  return { wechat, folder, link, logIn, messages, path: join(folder, 'file') }
 }
 
 it('lets a download run on through a logout and a new login', async () => {
@@ -48,6 +48,20 @@ it('begins an upload anew after a new login to the same bot', async () => {
   await wechat.waitForRequest('upload')
   wechat.switches.stall = {}
   await logIn()
+  await link.carrier!.send({ to, clientId: 'one', item: await upload }, never)
+  expect(wechat.phone.bubbles).toMatchObject([{ name: 'a.txt', bytes: Buffer.from('report') }])
+})
+
+it('holds an upload until an outage is over', async () => {
+  const { wechat, folder, link, path } = await linked()
+  const to = wechat.phone.userId
+  await writeFile(path, 'report')
+  wechat.phone.say('send it')
+  await wechat.close()
+  await eventually(() => expect(link.health?.state).toBe('offline'))
+  const upload = link.carrier!.upload({ name: 'a.txt', path, source: path, size: 6 }, to, never)
+  await eventually(async () => expect(await tailLog(folder, 1, 'upload-interrupted')).toHaveLength(1))
+  await wechat.reopen()
   await link.carrier!.send({ to, clientId: 'one', item: await upload }, never)
   expect(wechat.phone.bubbles).toMatchObject([{ name: 'a.txt', bytes: Buffer.from('report') }])
 })
