@@ -11,7 +11,6 @@ export interface OwnSettings {
   cwd: string
   preset?: string
   model: ModelChoice
-  hasImages: boolean
 }
 
 function ifPrompt<T>(lookup: Promise<T>): Promise<T | undefined> {
@@ -27,7 +26,6 @@ export async function ownSettings({ conversations, host: { catalog } }: Chat, se
     cwd: facts?.cwd ?? recipe.cwd,
     preset: facts?.preset ?? recipe.preset ?? (await ifPrompt(catalog.defaultPreset())),
     model: catalog.resolveModel(recipe.model),
-    hasImages: facts?.hasImages ?? false,
   }
 }
 

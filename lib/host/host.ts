@@ -9,6 +9,7 @@ import { Catalog } from './catalog.ts'
 import { HostConversation } from './conversation.ts'
 import { Credentials } from './credentials.ts'
 import { find, HostError, listen, need, type Agent, type Message, type Session, type SessionEvent } from './dsh.ts'
+import { cancelAgents } from './guests.ts'
 import { rerouteRequests, resolveModel, selectModel } from './models.ts'
 import { resolvePreset } from './presets.ts'
 import { PromptRouter, type Person } from './prompts.ts'
@@ -104,6 +105,11 @@ export class Host {
   async flush(id: string): Promise<void> {
     const session = this.#held.get(id)?.watch.agent.session
     if (session) await find(this.#ctx, 'sessions')?.flush(session)
+  }
+
+  /** Stops all that runs in the conversations whose ids begin with `prefix`. */
+  cancelAll(prefix: string): void {
+    this.#safely(() => cancelAgents(this.#ctx, prefix))
   }
 
   /** The sender whose turn runs in this session, if it is one that is answered in WeChat. */

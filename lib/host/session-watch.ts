@@ -3,7 +3,7 @@ import type { Agent, Message, ModelChoice, SessionEvent } from './dsh.ts'
 import { TurnDigest, type EndReason } from './turn-digest.ts'
 
 /** Frozen, because DSH cannot log the turn's end if an aborted request has added a stack to the cause. */
-const CANCELLED_BY_USER = Object.freeze({ kind: 'user' })
+export const CANCELLED_BY_USER = Object.freeze({ kind: 'user' })
 
 /** The GUI does not freeze its cause, so a turn that is stopped there before the model answers has no end in the log. */
 const UNLOGGED_END: EndReason = { kind: 'aborted' }

@@ -115,26 +115,34 @@ describe.concurrent('guests', () => {
     expect(rig.states(refused)).toEqual([])
     expect(await rig.ask('/trust Ann')).toContain('whole user id')
     expect(await rig.ask(`/trust “${ANN.toUpperCase()}”。`)).toMatch(/^o9Ann@im.wechat is now a guest.*can read files/s)
+    const { sessionId } = await turnFrom(rig, 'hello', bob)
     await rig.restart()
+    // An agent that the GUI holds outlives the reload that an edit causes.
+    await rig.dsh.gui.open(sessionId)
     expect(await rig.ask('/trustlist')).toBe(`Guests:\n${BOB}\n${ANN}`)
 
     async function expectRevoked(guest, revoke) {
       await turnFrom(rig, 'hello', guest)
       const task = `task of ${guest.userId}`
-      model.on(task, hang())
+      model.on(task, call('subagent', { description: 'Help', prompt: `part of the ${task}` }), hang())
+      model.on(`part of the ${task}`, hang())
       const ids = [guest.say(task), guest.say('waiting')]
-      const request = await model.waitFor(task)
+      const requests = await Promise.all([
+        model.waitFor(({ prompt, step }) => prompt === task && step === 1),
+        model.waitFor(`part of the ${task}`),
+      ])
       await rig.until(() => rig.states(ids[1]).includes('queued'))
       await revoke()
-      await rig.until(() => request.aborted && ids.every((id) => rig.states(id).at(-1) === 'stopped'))
+      await rig.until(() => requests.every(({ aborted }) => aborted))
+      await rig.until(() => ids.every((id) => rig.states(id).at(-1) === 'stopped'))
       const later = guest.say('again')
       await rig.until(() => rig.log().includes(later))
-      expect([rig.states(later), guest.texts]).toEqual([[], ['echo: hello']])
+      expect([rig.states(later), [...new Set(guest.texts)]]).toEqual([[], ['echo: hello']])
     }
     await expectRevoked(ann, async () => expect(await rig.ask(`/distrust ${ANN}`)).toContain('no longer a guest'))
     await rig.ask(`/trust ${BOB}`)
     await expectRevoked(bob, () => rig.configure({ allowFrom: [] }))
     expect(await rig.ask('/trustlist')).toContain('no guests')
-    expect(model.prompts.filter((prompt) => !/^(hello|task of)/.test(prompt))).toEqual([])
+    expect(model.prompts.filter((prompt) => !/^(hello|task of|part of)/.test(prompt))).toEqual([])
   })
 })
