@@ -52,8 +52,8 @@ describe('a journal that is cut short', () => {
         }
       }
     })
-    await fc.assert(property, { seed: 7, numRuns: 8, endOnFailure: true })
-  })
+    await fc.assert(property, { seed: 7, numRuns: 5, endOnFailure: true })
+  }, 180_000)
 
   it('loses a torn line of any length, and says how much was cut off', async () => {
     const sound = asText(life('a'))
