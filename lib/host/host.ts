@@ -8,7 +8,17 @@ import { acquireAgent, type Recipe } from './acquire.ts'
 import { Catalog } from './catalog.ts'
 import { HostConversation } from './conversation.ts'
 import { Credentials } from './credentials.ts'
-import { find, HostError, listen, need, type Agent, type Message, type Session, type SessionEvent } from './dsh.ts'
+import {
+  find,
+  HostError,
+  listen,
+  need,
+  rootContext,
+  type Agent,
+  type Message,
+  type Session,
+  type SessionEvent,
+} from './dsh.ts'
 import { cancelAgents } from './guests.ts'
 import { rerouteRequests, resolveModel, selectModel } from './models.ts'
 import { resolvePreset } from './presets.ts'
@@ -70,7 +80,7 @@ export class Host {
       return watch && (watch.isOwn || watch.speaksToWeChat) ? (this.listener?.briefing(watch.sender) ?? '') : ''
     })
     this.#followAgents()
-    const owner = ctx.root.plugin({ name: 'wechat-queue-agents', apply: () => undefined })
+    const owner = rootContext(ctx).plugin({ name: 'wechat-queue-agents', apply: () => undefined })
     this.#owner = owner.ctx
     ctx.effect(() => () => {
       this.#isUnloaded = true
