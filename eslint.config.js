@@ -4,8 +4,9 @@ import ts from 'typescript-eslint'
 
 /** What each folder of lib/ may import. `types` lists the folders whose interfaces it only implements or reads. */
 const layers = {
-  cli: { code: ['queue', 'outbox', 'protocol', 'store', 'text'] },
-  panel: { code: ['chat', 'queue', 'outbox', 'protocol', 'store', 'text'] },
+  cli: { code: ['report', 'queue', 'outbox', 'protocol', 'store', 'text'] },
+  panel: { code: ['report', 'chat', 'queue', 'outbox', 'protocol', 'store', 'text'], types: ['accounts', 'config'] },
+  report: { code: ['queue', 'outbox', 'store', 'text'], types: ['protocol'] },
   chat: { code: ['queue', 'outbox', 'host', 'protocol', 'store', 'text'], types: ['config'] },
   queue: { code: ['store'] },
   outbox: { code: ['store'] },
@@ -15,7 +16,7 @@ const layers = {
   text: {},
   store: {},
 }
-const wiring = ['index', 'bridge', 'supervisor', 'config']
+const wiring = ['index', 'bridge', 'supervisor', 'accounts', 'config']
 
 const anyOf = (names) => `^(\\.\\./)+(${names.join('|')})(/|\\.ts$)`
 

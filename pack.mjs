@@ -50,9 +50,26 @@ var require = __createRequire(import.meta.url), __filename = import.meta.filenam
   },
 }
 
+const forTerminal = { ...forNode, banner: { js: `#!/usr/bin/env node\n${forNode.banner.js}` } }
+
+/** DSH loads a panel as one classic script that hands it a CommonJS factory, and supplies React. */
+const forBrowser = {
+  format: 'cjs',
+  target: 'es2022',
+  external: ['react'],
+  loader: { '.css': 'text' },
+  banner: {
+    js: `window.__ModuleLoader__.load({ id: ${JSON.stringify(manifest.name)}, factory(require) {
+var module = { exports: {} }, exports = module.exports;`,
+  },
+  footer: { js: 'return module.exports } })' },
+}
+
 /** Each bundle: its source, and the esbuild options for the place where it runs. */
 const BUNDLES = {
   'dist/index.js': ['lib/index.ts', forNode],
+  'dist/cli.js': ['lib/cli/main.ts', forTerminal],
+  'dist/client.js': ['lib/panel/client/index.tsx', forBrowser],
   'dist/welink.js': ['lib/welink/index.ts', forNode],
 }
 

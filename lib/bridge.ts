@@ -30,20 +30,24 @@ export interface BridgeSetup {
   config: Config
   host: Host
   log: Log
-  account: Account | undefined
+  /** The login in force. */
+  account: () => Account | undefined
 }
 
 export interface Bridge {
   chat: Chat
-  /** Switches to another login, or to none, while the queue runs on. */
-  useAccount(account: Account | undefined): Promise<void>
+  mailboxes: Mailboxes
+  /** Switches to the login that is now in force, or to none, while the queue runs on. */
+  followLogin(): Promise<void>
   /** Leaves unfinished work as it is in the journal, and no timer or connection behind. */
   close: () => Promise<void>
 }
 
 /** Wires the parts together and starts them. The caller holds the folder's lock. */
-export async function startBridge({ folder, config, host, log, account: firstAccount }: BridgeSetup): Promise<Bridge> {
-  let account = firstAccount
+export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
+  const { folder, config, host, log } = setup
+  let account: Account | undefined
+  let isClosed = false
   const wording = WORDING[config.language]
   const ledger = new Ledger()
   const mailboxes = new Mailboxes()
@@ -80,7 +84,9 @@ export async function startBridge({ folder, config, host, log, account: firstAcc
     briefing: (sender) => briefing(conversations.stateOf(sender).prompt),
   }
 
-  async function useAccount(next: Account | undefined): Promise<void> {
+  async function followLogin(): Promise<void> {
+    const next = setup.account()
+    if (isClosed || next?.token === account?.token) return
     account = next
     const events = { receive: intake.receive.bind(intake), changed: () => outbox.wake() }
     const replaced = next ? link.connect(next, events) : link.disconnect()
@@ -90,6 +96,7 @@ export async function startBridge({ folder, config, host, log, account: firstAcc
   }
 
   async function close(): Promise<void> {
+    isClosed = true
     host.listener = undefined
     letSleep?.()
     intake.close()
@@ -98,8 +105,8 @@ export async function startBridge({ folder, config, host, log, account: firstAcc
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 
-  await useAccount(account)
-  return { chat, useAccount, close }
+  await followLogin()
+  return { chat, mailboxes, followLogin, close }
 }
 
 /** Logs what the journal does, and keeps its files within their age. */

@@ -1,8 +1,10 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { ownerTools } from './chat/tools.ts'
 import { dataFolderOf, Host } from './host/host.ts'
+import { servePanel } from './host/panel-channel.ts'
 import { isBridgeSession } from './host/session-ids.ts'
 import { registerTools, shieldOwnerTools } from './host/tools.ts'
+import { Panel } from './panel/panel.ts'
 import { Log } from './store/log.ts'
 import { Supervisor } from './supervisor.ts'
 
@@ -29,9 +31,14 @@ export function apply(ctx: Context, config: unknown): void {
     ctx.provide('wechatQueue', service)
     shieldOwnerTools(ctx)
     if (supervisor.config.enabled) registerTools(ctx, ownerTools(supervisor))
+    const panel = new Panel(supervisor, log)
+    servePanel(ctx, log, (request) => panel.answer(request))
     ctx.effect(() => {
       void supervisor.start()
-      return () => supervisor.dispose()
+      return () => {
+        panel.close()
+        return supervisor.dispose()
+      }
     })
   } catch (error) {
     // An `apply` that throws takes all of DSH down.

@@ -1,14 +1,17 @@
 import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import pTimeout from 'p-timeout'
+import { Accounts } from './accounts.ts'
 import { startBridge, type Bridge } from './bridge.ts'
 import type { Chat } from './chat/chat.ts'
-import type { BridgeControl } from './chat/tools.ts'
 import { matchHostNames, readConfig, type Config } from './config.ts'
 import type { Host } from './host/host.ts'
-import { accountFromEnvironment, parseAccount, type Account } from './protocol/account.ts'
+import type { Mailboxes } from './outbox/mailboxes.ts'
+import { healthOf, type Station } from './panel/station.ts'
+import { STARTUP_ERROR_FILE, type Finding } from './report/health.ts'
 import { faultOf, StoredDataError } from './store/errors.ts'
 import { FOLDER_MODE, replaceFile } from './store/files.ts'
+import { HandOver } from './store/hand-over.ts'
 import { lockFolder } from './store/lock.ts'
 import type { Log } from './store/log.ts'
 import { lines } from './text/format.ts'
@@ -20,10 +23,11 @@ const LOCK_PATIENCE_MS = 1000
 class ConfigError extends Error {}
 
 /** Starts and stops the bridge, and says why when it does not run. Nothing that it does throws into DSH. */
-export class Supervisor implements BridgeControl {
+export class Supervisor implements Station {
   readonly folder: string
+  readonly accounts: Accounts
   config: Config
-  phase: BridgeControl['phase'] = 'stopped'
+  phase: Station['phase'] = 'stopped'
   problem: string | undefined
 
   readonly #configProblems: string[]
@@ -40,10 +44,20 @@ export class Supervisor implements BridgeControl {
     this.#configProblems = problems
     this.#host = host
     this.#log = log
+    this.accounts = new Accounts({
+      credentials: host.credentials,
+      handOver: new HandOver(folder),
+      log,
+      use: () => this.#bridge?.followLogin(),
+    })
   }
 
   get chat(): Chat | undefined {
     return this.#bridge?.chat
+  }
+
+  get mailboxes(): Mailboxes | undefined {
+    return this.#bridge?.mailboxes
   }
 
   /** Resolves once the bridge runs, or it is known why it does not. */
@@ -87,16 +101,21 @@ export class Supervisor implements BridgeControl {
     this.problem = undefined
     try {
       await mkdir(this.folder, { recursive: true, mode: FOLDER_MODE })
+      await pTimeout(this.#host.ready(), { milliseconds: Infinity, signal: stopping })
+      // Even a bridge that does not start shows in the panel who is logged in.
+      await this.accounts.load()
       if (!this.config.enabled) return await this.#report('disabled')
       await pTimeout(this.#checkConfig(), { milliseconds: Infinity, signal: stopping })
       unlock = await this.#lock(stopping, onSettled)
-      const { folder, config } = this
+      const { folder, config, accounts } = this
+      await accounts.collect('starting')
+      await accounts.load()
       this.#bridge = await startBridge({
         folder,
         config,
         host: this.#host,
         log: this.#log,
-        account: await this.#account(),
+        account: () => accounts.current,
       })
       // At once and not after an `await`: when DSH quits, its agents go in this same moment.
       const closed = whenAborted(stopping, this.#bridge.close)
@@ -114,7 +133,6 @@ export class Supervisor implements BridgeControl {
 
   async #checkConfig(): Promise<void> {
     if (this.#configProblems.length > 0) throw new ConfigError(lines(...this.#configProblems))
-    await this.#host.ready()
     const { catalog } = this.#host
     const presets = this.config.agentPreset ? await catalog.presets() : []
     const names = {
@@ -137,22 +155,21 @@ export class Supervisor implements BridgeControl {
       reported = this.#report('locked', this.#words.locked).then(onSettled)
     }, LOCK_PATIENCE_MS)
     try {
-      return await lockFolder(this.folder, { signal, onKnock: () => undefined })
+      return await lockFolder(this.folder, { signal, onKnock: () => this.#answerKnock() })
     } finally {
       clearTimeout(patience)
       await reported
     }
   }
 
-  async #account(): Promise<Account | undefined> {
-    const fromEnvironment = process.env.DSH_WECHAT_QUEUE_TOKEN?.trim()
-    if (fromEnvironment) return accountFromEnvironment(fromEnvironment)
-    const stored = await this.#host.credentials.read()
-    return stored === undefined ? undefined : parseAccount(stored)
+  /** Another process may have left a login, and wants to know how the bridge is. */
+  async #answerKnock(): Promise<Finding[]> {
+    await this.accounts.collect('running')
+    return healthOf(this)
   }
 
-  async #report(phase: BridgeControl['phase'], problem?: string): Promise<void> {
-    const path = join(this.folder, 'startup-error.txt')
+  async #report(phase: Station['phase'], problem?: string): Promise<void> {
+    const path = join(this.folder, STARTUP_ERROR_FILE)
     this.phase = phase
     this.problem = problem
     if (problem) this.#log.warn('bridge not started', { reason: problem })

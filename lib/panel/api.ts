@@ -1,0 +1,67 @@
+/** What passes between the panel and the plugin. No answer holds a token. */
+import * as v from 'valibot'
+import type { LoginView } from '../protocol/login.ts'
+import type { Board, Row } from '../report/board.ts'
+import type { Finding, LoginState } from '../report/health.ts'
+import type { Trace } from '../report/trace.ts'
+import type { Refusal } from '../text/panel.ts'
+import type { Station } from './station.ts'
+
+const text = v.pipe(v.string(), v.maxLength(400))
+
+export const RequestSchema = v.variant('action', [
+  v.object({ action: v.literal('overview'), language: v.picklist(['zh', 'en']) }),
+  v.object({ action: v.picklist(['start', 'stop', 'restart', 'login', 'cancel-login', 'logout', 'release']) }),
+  v.object({ action: v.literal('diagnostics') }),
+  v.object({ action: v.literal('digits'), digits: text }),
+  v.object({ action: v.picklist(['trace', 'log', 'stop-message', 'retry', 'resend']), id: text }),
+  v.object({ action: v.picklist(['trust', 'distrust', 'stop-background']), user: text }),
+])
+
+export type Request = v.InferOutput<typeof RequestSchema>
+
+export type Answer = { value?: unknown } | { refusal: Refusal; detail: string }
+
+/** A turn under way. One that the agent began by itself has no message. */
+export interface Activity {
+  user: string
+  message?: string
+  startedAt: number
+  step: string
+}
+
+export interface Overview {
+  now: number
+  phase: Station['phase']
+  health: Finding[]
+  login: { state: LoginState; bot?: string; owner?: string; scan?: LoginView }
+  board: Board
+  activities: Activity[]
+  /** The messages that can be run again. */
+  retriable: Row['id'][]
+  /** Changes with the journal on disk, so a trace needs reading again only then. */
+  revision: string
+  /** Only while the bridge runs. */
+  guests?: { trusted: string[]; refused: { id: string; at: string }[] }
+  settings: Station['config']
+  folder: string
+  version: string
+}
+
+/** The requests that give something back. */
+export interface Values {
+  overview: Overview
+  trace: Trace
+  log: string[]
+  diagnostics: string
+}
+
+/** A request that cannot be met, for a reason that the panel has words for. */
+export class Refused extends Error {
+  readonly refusal: Refusal
+
+  constructor(refusal: Refusal) {
+    super(refusal)
+    this.refusal = refusal
+  }
+}

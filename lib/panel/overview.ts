@@ -1,0 +1,102 @@
+import { stat } from 'node:fs/promises'
+import manifest from '../../package.json' with { type: 'json' }
+import type { Chat } from '../chat/chat.ts'
+import { describeStep } from '../chat/notices.ts'
+import { Mailboxes } from '../outbox/mailboxes.ts'
+import type { LoginView } from '../protocol/login.ts'
+import { Ledger } from '../queue/ledger.ts'
+import { boardOf, readBooks, type Board } from '../report/board.ts'
+import { logTail } from '../report/log.ts'
+import { dayPath, listDays } from '../store/files.ts'
+import { JOURNAL_FILES } from '../store/journal-reader.ts'
+import { WORDING, type Language } from '../text/wording.ts'
+import type { Activity, Overview } from './api.ts'
+import { retriable } from './repairs.ts'
+import { admitted, healthOf, type Station } from './station.ts'
+
+const DIAGNOSTIC_LOG_LINES = 100
+
+/** What the panel shows, from the bridge's memory while it runs and from the journal while it does not. */
+export class Overseer {
+  readonly #station: Station
+  #onDisk: { revision: string; board: Promise<Board> } | undefined
+
+  constructor(station: Station) {
+    this.#station = station
+  }
+
+  async overview(language: Language, scan: () => LoginView | undefined): Promise<Overview> {
+    const station = this.#station
+    const revision = await this.#revision()
+    const board = await this.#board(revision)
+    const { accounts, chat, config, folder, phase } = station
+    const account = accounts.current
+    return {
+      now: Date.now(),
+      phase,
+      health: healthOf(station),
+      login: {
+        state: accounts.state,
+        bot: account?.botId,
+        owner: account && (config.owner ?? account.userId),
+        scan: scan(),
+      },
+      board,
+      activities: chat ? activitiesOf(chat, language) : [],
+      retriable: chat ? retriable(chat).map(({ id }) => id) : [],
+      revision,
+      guests: chat && { trusted: chat.access.guests(), refused: chat.access.refused.toReversed() },
+      settings: config,
+      folder,
+      version: manifest.version,
+    }
+  }
+
+  /** For a bug report: no secret, and no text that anyone wrote. */
+  async diagnostics(): Promise<string> {
+    const { accounts, config, folder } = this.#station
+    const { openCount, unsentCount, totals } = await this.#board(await this.#revision())
+    const health = healthOf(this.#station).map(({ kind, detail }) => `${kind} ${detail}`.trim())
+    return [
+      `${manifest.name} ${manifest.version}, Node ${process.version}, ${process.platform} ${process.arch}`,
+      `health: ${health.join('; ')}`,
+      `login: ${accounts.state}`,
+      `messages: ${JSON.stringify({ open: openCount, unsent: unsentCount, ...totals })}`,
+      `settings: ${JSON.stringify({ ...config, queueAckText: config.queueAckText && '…' })}`,
+      '',
+      ...(await logTail(folder, DIAGNOSTIC_LOG_LINES)),
+    ].join('\n')
+  }
+
+  async #board(revision: string): Promise<Board> {
+    const { chat, folder, mailboxes } = this.#station
+    if (chat && mailboxes) return boardOf({ ledger: chat.queue.ledger, mailboxes })
+    if (this.#onDisk?.revision !== revision) {
+      // A journal that cannot be read shows as the reason why the bridge did not start.
+      const books = readBooks(folder).catch(() => ({ ledger: new Ledger(), mailboxes: new Mailboxes() }))
+      this.#onDisk = { revision, board: books.then(boardOf) }
+    }
+    return this.#onDisk.board
+  }
+
+  async #revision(): Promise<string> {
+    const { folder } = this.#station
+    try {
+      const day = (await listDays(folder, JOURNAL_FILES)).at(-1) ?? ''
+      return `${day} ${(await stat(dayPath(folder, JOURNAL_FILES, day))).size}`
+    } catch {
+      // There is no journal yet, or no folder to hold one.
+      return ''
+    }
+  }
+}
+
+function activitiesOf(chat: Chat, language: Language): Activity[] {
+  const words = WORDING[language].step
+  return admitted(chat).flatMap((user) => {
+    const work = chat.queue.running(user)
+    if (!work) return []
+    const step = chat.prompts.isWaitingFor(user) ? words.person : describeStep(work.step, words)
+    return { user, message: work.subject.records[0]?.id, startedAt: work.startedAt, step }
+  })
+}

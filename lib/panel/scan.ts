@@ -1,0 +1,69 @@
+import type { Account } from '../protocol/account.ts'
+import { startLogin, type Login, type LoginView } from '../protocol/login.ts'
+import { HandOver } from '../store/hand-over.ts'
+import { knock } from '../store/lock.ts'
+import type { Log } from '../store/log.ts'
+import type { Station } from './station.ts'
+
+/** The QR login that the panel shows. It lives here, so that it goes on when the settings are closed after the scan. */
+export class Scan {
+  readonly #station: Station
+  readonly #log: Log
+  #login: Login | undefined
+  #isOver = true
+
+  constructor(station: Station, log: Log) {
+    this.#station = station
+    this.#log = log
+  }
+
+  get view(): LoginView | undefined {
+    return this.#login?.view
+  }
+
+  /** Two open panels share one code. */
+  begin(): void {
+    if (!this.#isOver) return
+    const { accounts, chat, config } = this.#station
+    // "Already bound" keeps the stored login, which is only right for one that is known to work.
+    const known = accounts.state === 'stored' && chat?.link.health?.state === 'connected' && accounts.current
+    const login = startLogin({ baseUrl: config.baseUrl, knownTokens: known ? [known.token] : [], onChange: () => {} })
+    this.#login = login
+    this.#isOver = false
+    void this.#finish(login)
+  }
+
+  submitDigits(digits: string): void {
+    this.#login?.submitDigits(digits)
+  }
+
+  dismiss(): void {
+    this.#login?.cancel()
+    this.#login = undefined
+    this.#isOver = true
+  }
+
+  async #finish(login: Login): Promise<void> {
+    const result = await login.result
+    if (result.outcome === 'failed') this.#log.warn('login failed', { reason: result.reason, code: result.code })
+    if (result.outcome === 'confirmed') {
+      await this.#adopt(result.account).catch((error: unknown) => this.#log.error('login not put into force', error))
+    }
+    if (this.#login !== login) return
+    this.#isOver = true
+    if (result.outcome === 'confirmed') this.#login = undefined
+  }
+
+  async #adopt(account: Account): Promise<void> {
+    const station = this.#station
+    await station.accounts.replace(account)
+    if (station.phase === 'locked') {
+      // The DSH that runs the bridge takes it in as it would from the command line.
+      await new HandOver(station.folder).leave(account)
+      await knock(station.folder)
+    } else if (station.phase === 'failed') {
+      // A malformed login in the environment may have been all that was wrong.
+      await station.start()
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import type { MailboxStatus } from '../outbox/outbox.ts'
+import type { Health } from '../protocol/health.ts'
+import type { FindingKind } from '../text/report.ts'
+
+export const STARTUP_ERROR_FILE = 'startup-error.txt'
+
+/** Where the login in force came from. An `unsaved` one could not be put into the credential store. */
+export type LoginState = 'none' | 'damaged' | 'stored' | 'environment' | 'unsaved'
+
+export type Level = 'good' | 'pending' | 'warning' | 'bad'
+
+/** One thing that is so about the bridge. It names no person, and holds no secret and no message text. */
+export interface Finding {
+  kind: FindingKind
+  level: Level
+  /** An error code, a count, or the reason why the bridge did not start. */
+  detail: string
+}
+
+/** What only the process of a running bridge knows. */
+export interface Vitals {
+  login: LoginState
+  hasOwner: boolean
+  connection: Health | undefined
+  diskFault: string | undefined
+  journalGaps: number
+  mailboxes: MailboxStatus[]
+}
+
+const LEVELS: Record<FindingKind, Level> = {
+  absent: 'bad',
+  silent: 'bad',
+  failed: 'bad',
+  locked: 'warning',
+  disabled: 'warning',
+  stopped: 'warning',
+  starting: 'pending',
+  disk: 'bad',
+  'login-none': 'warning',
+  'login-damaged': 'bad',
+  'login-dead': 'bad',
+  'login-unsaved': 'warning',
+  conflict: 'bad',
+  offline: 'bad',
+  'no-owner': 'bad',
+  'send-refused': 'bad',
+  'send-failing': 'bad',
+  unconfirmed: 'warning',
+  held: 'warning',
+  rationed: 'warning',
+  aside: 'warning',
+  gaps: 'warning',
+  connecting: 'pending',
+  connected: 'good',
+}
+
+export function finding(kind: FindingKind, detail: string | number = ''): Finding {
+  return { kind, level: LEVELS[kind], detail: String(detail) }
+}
+
+/** All that is worth saying about a running bridge. The first is the headline: the cause comes before its effects. */
+export function examine(vitals: Vitals): Finding[] {
+  const { login, diskFault, journalGaps } = vitals
+  const link = linkFinding(vitals)
+  const isLinkUp = link.level === 'good' || link.level === 'pending'
+  return [
+    diskFault !== undefined && finding('disk', diskFault),
+    !isLinkUp && link,
+    vitals.connection && !vitals.hasOwner && finding('no-owner'),
+    ...(isLinkUp ? sendFindings(vitals.mailboxes) : []),
+    login === 'unsaved' && finding('login-unsaved'),
+    isLinkUp && link,
+    journalGaps > 0 && finding('gaps', journalGaps),
+  ].filter((each) => typeof each === 'object')
+}
+
+function linkFinding({ connection, login }: Vitals): Finding {
+  if (!connection) return finding(login === 'damaged' ? 'login-damaged' : 'login-none')
+  if (connection.state === 'logged-out') return finding('login-dead')
+  return finding(connection.state, connection.state === 'offline' ? connection.code : '')
+}
+
+function sendFindings(mailboxes: MailboxStatus[]): Finding[] {
+  const stuckAt = (...obstacles: MailboxStatus['obstacle'][]): MailboxStatus[] =>
+    mailboxes.filter(({ held, obstacle }) => held > 0 && obstacles.includes(obstacle))
+  const withCode = (kind: FindingKind, [first]: MailboxStatus[]): Finding[] =>
+    first ? [finding(kind, first.code)] : []
+  const counted = (kind: FindingKind, field: 'held' | 'aside' | 'unconfirmed', among = mailboxes): Finding[] => {
+    const count = among.reduce((sum, status) => sum + status[field], 0)
+    return count > 0 ? [finding(kind, count)] : []
+  }
+  return [
+    ...withCode('send-refused', stuckAt('refused')),
+    ...withCode('send-failing', stuckAt('network')),
+    ...counted('unconfirmed', 'unconfirmed'),
+    ...counted('held', 'held', stuckAt('budget', 'not-written')),
+    ...counted('rationed', 'held', stuckAt('rationed')),
+    ...counted('aside', 'aside'),
+  ]
+}
