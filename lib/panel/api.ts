@@ -43,7 +43,8 @@ export interface Overview {
   revision: string
   /** Only while the bridge runs. */
   guests?: { trusted: string[]; refused: { id: string; at: string }[] }
-  settings: Station['config']
+  /** One that is not set is `null`, which JSON keeps. */
+  settings: Record<string, string | number | boolean | string[] | null>
   folder: string
   version: string
 }

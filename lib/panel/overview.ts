@@ -46,7 +46,7 @@ export class Overseer {
       retriable: chat ? retriable(chat).map(({ id }) => id) : [],
       revision,
       guests: chat && { trusted: chat.access.guests(), refused: chat.access.refused.toReversed() },
-      settings: config,
+      settings: Object.fromEntries(Object.entries(config).map(([key, value]) => [key, value ?? null])),
       folder,
       version: manifest.version,
     }

@@ -47,7 +47,7 @@ export class Panel {
     const station = this.#station
     switch (request.action) {
       case 'overview':
-        return this.#overseer.overview(request.language, () => this.#scan.view)
+        return this.#overseer.overview(request.language, () => this.#scan.currentView())
       case 'diagnostics':
         return this.#overseer.diagnostics()
       case 'trace':

@@ -11,13 +11,17 @@ export class Scan {
   readonly #log: Log
   #login: Login | undefined
   #isOver = true
+  #tokenBefore: string | undefined
 
   constructor(station: Station, log: Log) {
     this.#station = station
     this.#log = log
   }
 
-  get view(): LoginView | undefined {
+  /** What to show. A code that nobody has scanned is put away once a login has come from elsewhere. */
+  currentView(): LoginView | undefined {
+    const isUnused = this.#login?.view.step === 'scan' || this.#isOver
+    if (isUnused && this.#station.accounts.current?.token !== this.#tokenBefore) this.dismiss()
     return this.#login?.view
   }
 
@@ -30,6 +34,7 @@ export class Scan {
     const login = startLogin({ baseUrl: config.baseUrl, knownTokens: known ? [known.token] : [], onChange: () => {} })
     this.#login = login
     this.#isOver = false
+    this.#tokenBefore = accounts.current?.token
     void this.#finish(login)
   }
 

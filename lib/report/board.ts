@@ -44,8 +44,8 @@ export interface Books {
 /** The state that a starting bridge would find. Writes nothing. */
 export async function readBooks(folder: string): Promise<Books & { gaps: number }> {
   const [ledger, mailboxes] = [new Ledger(), new Mailboxes()]
-  const { gaps, endsDamaged } = await replayJournal(folder, [ledger, mailboxes])
-  return { ledger, mailboxes, gaps: gaps.length + Number(endsDamaged) }
+  const { gaps } = await replayJournal(folder, [ledger, mailboxes])
+  return { ledger, mailboxes, gaps: gaps.length }
 }
 
 export function boardOf({ ledger, mailboxes }: Books): Board {

@@ -63,15 +63,15 @@ export function examine(vitals: Vitals): Finding[] {
   const { login, diskFault, journalGaps } = vitals
   const link = linkFinding(vitals)
   const isLinkUp = link.level === 'good' || link.level === 'pending'
-  return [
+  const troubles = [
     diskFault !== undefined && finding('disk', diskFault),
     !isLinkUp && link,
     vitals.connection && !vitals.hasOwner && finding('no-owner'),
     ...(isLinkUp ? sendFindings(vitals.mailboxes) : []),
     login === 'unsaved' && finding('login-unsaved'),
-    isLinkUp && link,
-    journalGaps > 0 && finding('gaps', journalGaps),
   ].filter((each) => typeof each === 'object')
+  // Old damage stays until its file expires, so it never takes the headline.
+  return [...(troubles.length > 0 ? troubles : [link]), ...(journalGaps > 0 ? [finding('gaps', journalGaps)] : [])]
 }
 
 function linkFinding({ connection, login }: Vitals): Finding {

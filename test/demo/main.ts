@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util'
 import { buildTemplate, remove } from '../support/home.ts'
 import { ROOT } from '../support/host.ts'
 import { type Rig, startRig } from '../support/rig.ts'
+import { runLive } from './live.ts'
 import { openScreen, type Screen } from './screen.ts'
 import { script, SUGGESTIONS } from './script.ts'
 
@@ -13,6 +14,8 @@ const USAGE = `Usage: npm start [-- options]
 Runs the plugin in a real DSH, with this terminal as the phone. Type lines or pipe them in.
 The model is scripted unless DEEPSEEK_API_KEY is set.
 
+  --live              use the real WeChat and the real model instead: scan a code, then write from your phone
+  --base-url <url>    with --live, a server that stands in for WeChat
   --language <zh|en>  what the bridge itself speaks (default: the system's language)
   --dir <folder>      where the demo keeps its DSH home and workspace (default: .demo)`
 
@@ -28,10 +31,13 @@ function readOptions() {
     options: {
       language: { type: 'string', default: chinese ? 'zh' : 'en' },
       dir: { type: 'string', default: join(ROOT, '.demo') },
+      live: { type: 'boolean' },
+      'base-url': { type: 'string' },
       help: { type: 'boolean' },
     },
   })
   if (!['zh', 'en'].includes(values.language)) throw new Error(`--language is zh or en, not "${values.language}"`)
+  if (values['base-url'] !== undefined && !values.live) throw new Error('--base-url needs --live')
   return values
 }
 
@@ -92,7 +98,10 @@ async function main() {
   if (options.help) return console.log(USAGE)
 
   console.log('Building the plugin and starting DSH…\n')
-  const rig = await boot(resolve(options.dir), options.language)
+  const { language, 'base-url': baseUrl } = options
+  const dir = resolve(options.dir)
+  if (options.live) return runLive({ dir, language, baseUrl })
+  const rig = await boot(dir, language)
   const screen = openScreen()
   try {
     rig.phone.onBubble(screen.bubble)

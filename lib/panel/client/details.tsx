@@ -47,11 +47,11 @@ export function Details({ overview: { settings, folder, version, login }, call }
 function Facts({
   facts,
 }: {
-  facts: Record<string, string | number | boolean | string[] | undefined>
+  facts: Record<string, string | number | boolean | string[] | null | undefined>
 }): React.ReactNode {
   return (
     <dl>
-      {Object.entries(facts).map(([name, value = '']) => (
+      {Object.entries(facts).map(([name, value]) => (
         <React.Fragment key={name}>
           <dt>{name}</dt>
           <dd>{[value].flat().join(', ') || '—'}</dd>

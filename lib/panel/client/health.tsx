@@ -26,14 +26,14 @@ export function Health({ overview: { health, phase }, act }: Shared): React.Reac
           )
         })}
       </div>
-      {phase === 'running' && (
+      {(phase === 'running' || phase === 'starting') && (
         <Action act={act} request={{ action: 'restart' }}>
           {panel.restart}
         </Action>
       )}
       {phase !== 'disabled' && (
         <Action act={act} request={{ action: isOff ? 'start' : 'stop' }} look={isOff ? 'primary' : undefined}>
-          {isOff ? panel.start : panel.stop}
+          {isOff ? panel.start : panel.stopBridge}
         </Action>
       )}
     </div>

@@ -10,21 +10,24 @@ import { pageWords } from './words.ts'
 export function Login({ overview: { login, health, phase }, act }: Shared): React.ReactNode {
   const { panel } = pageWords()
   const isNeeded = phase !== 'starting' && (!login.bot || health.some(({ kind }) => kind === 'login-dead'))
-  const showsItself = isNeeded && phase !== 'disabled' && !login.scan
+  const showsItself = isNeeded && phase !== 'disabled'
+  // Asking is harmless while a code is live, and renews one that expired before the panel was opened.
   React.useEffect(() => {
     if (showsItself) void act({ action: 'login' })
-  }, [showsItself])
+  }, [showsItself, !login.scan])
 
-  if (login.scan) return <Scan view={login.scan} isNeeded={isNeeded} act={act} />
-  if (login.bot) return <Account login={login} act={act} />
   return (
-    isNeeded && (
-      <div>
-        <Action act={act} request={{ action: 'login' }}>
-          {panel.login.showCode}
-        </Action>
-      </div>
-    )
+    <>
+      {login.scan && <Scan view={login.scan} isNeeded={showsItself} act={act} />}
+      {login.bot && <Account login={login} act={act} />}
+      {isNeeded && !showsItself && !login.scan && (
+        <div>
+          <Action act={act} request={{ action: 'login' }}>
+            {panel.login.showCode}
+          </Action>
+        </div>
+      )}
+    </>
   )
 }
 
@@ -42,9 +45,11 @@ function Account({ login, act }: { login: Shared['overview']['login']; act: Act 
             {panel.login.out}
           </Action>
         ) : (
-          <Action act={act} request={{ action: 'login' }}>
-            {panel.login.again}
-          </Action>
+          !login.scan && (
+            <Action act={act} request={{ action: 'login' }}>
+              {panel.login.again}
+            </Action>
+          )
         )}
         <button onClick={() => setAsking(!isAsking)}>{isAsking ? panel.cancel : panel.login.out}</button>
       </div>

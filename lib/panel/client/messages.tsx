@@ -25,7 +25,8 @@ export function Messages(props: Props): React.ReactNode {
       />
     ))
   const hasWork = board.openCount + background.length > 0
-  if (!hasWork && board.recent.length === 0) return <p className="wq-empty">{words.none}</p>
+  if (!hasWork && board.recent.length === 0)
+    return <p className="wq-empty">{overview.health[0]?.kind === 'connected' ? words.writeFirst : words.none}</p>
 
   // One list, so that a message that ends keeps its timeline and the keyboard's focus as it moves down.
   return (
@@ -33,7 +34,7 @@ export function Messages(props: Props): React.ReactNode {
       {[
         hasWork && (
           <li key="open" className="wq-heading">
-            {words.open}
+            {overview.phase === 'running' || overview.phase === 'locked' ? words.open : words.paused}
           </li>
         ),
         ...background.map(({ user, startedAt, step }) => (

@@ -73,7 +73,7 @@ export function Timeline({ row, isUnfinished, overview, call, act, showLog }: Pr
       <p className="wq-faint">{origin.filter(Boolean).join(' · ')}</p>
       <div className="wq-line">
         <button onClick={() => showLog(id)}>{panel.messages.showLog}</button>
-        {answer !== undefined && overview.phase === 'running' && (
+        {answer !== undefined && !row.unsent && overview.phase === 'running' && (
           <Action act={act} request={{ action: 'resend', id }} onDone={() => setResent(true)}>
             {panel.messages.resend}
           </Action>

@@ -1,0 +1,139 @@
+import type { Page } from 'playwright-core'
+import { encode } from 'uqr'
+import { describe, expect, test } from 'vitest'
+import { noBrowser, openGui, sees, settingsButton } from '../support/browser.ts'
+import { hang, startRig } from '../support/e2e.ts'
+import { filesHolding } from '../support/panel.ts'
+
+const HTML = '<img src=x onerror="document.title=1"><b>bold</b>'
+
+async function openPanel(page: Page, title: string) {
+  await settingsButton(page).click()
+  await page.getByRole('dialog').getByRole('button', { name: title, exact: true }).click()
+  const panel = page.locator('.wq')
+  return { panel, button: (name: string | RegExp) => panel.getByRole('button', { name, exact: true }) }
+}
+
+/** Whether the squares on the page are those of `link`. */
+async function showsCodeOf(page: Page, link: string) {
+  const { data } = encode(link, { border: 3 })
+  const drawn = await page
+    .locator('.wq-code path')
+    .evaluate(
+      (path: any, data) => data.map((row, y) => row.map((_, x) => path.isPointInFill({ x: x + 0.5, y: y + 0.5 }))),
+      data,
+    )
+  return String(drawn) === String(data)
+}
+
+describe.skipIf(noBrowser).concurrent('the panel in a browser', () => {
+  test('from the code to a first answer, a stuck message, and out again', async () => {
+    const rig = await startRig({ login: false, config: { language: 'en' } })
+    const { phone, model, wechat } = rig
+    await using page = await openGui(rig.dsh)
+    const answers: Promise<string>[] = []
+    page.on('response', (response) => answers.push(response.text().catch(() => '')))
+    const { panel, button } = await openPanel(page, 'WeChat')
+
+    await sees(page, 'Not logged in')
+    await wechat.scanner.expire()
+    const link = await wechat.scanner.link()
+    await rig.until(() => showsCodeOf(page, link))
+    await wechat.scanner.scan({ digits: '123456' })
+    for (const [digits, verdict] of [
+      ['654321', 'Those digits were wrong'],
+      ['１２３４５６', 'Confirm on the phone'],
+    ]) {
+      await panel.locator('input:focus').waitFor()
+      await page.keyboard.insertText(digits!)
+      await page.keyboard.press('Enter')
+      await sees(page, verdict!)
+    }
+    const { token } = await wechat.scanner.confirm()
+    await sees(page, 'Connected to WeChat')
+
+    model.on('stuck', hang())
+    const stuck = phone.say('stuck')
+    phone.say(HTML)
+    await button(/^Queued <img/).waitFor()
+    await button(/^Running stuck/).press('Enter')
+    const timeline = panel.getByRole('list', { name: 'Timeline' })
+    await timeline.getByText('Running').waitFor()
+    await panel.getByRole('listitem').getByRole('button', { name: 'Stop', exact: true }).click()
+    await timeline.getByText('from the panel').waitFor()
+    expect(await timeline.innerText()).toMatch(/Received\s+\d[^]*Queued[^]*Delivered[^]*Running\s+\d[^]*Stopped/)
+    await phone.waitFor('“stuck” was stopped')
+
+    await button('Show log').click()
+    await panel.getByRole('log').getByText(`message stopped id=${stuck}`).waitFor()
+    expect((await panel.getByRole('log').innerText()).match(/message received/g)).toHaveLength(1)
+    await page.keyboard.press('ArrowLeft')
+    await page.keyboard.press('ArrowLeft')
+
+    await button(/^Replied <img/).click()
+    await sees(page, 'Accepted by WeChat')
+    expect(await panel.locator('.wq-quote').innerText()).toBe(`echo: ${HTML}`)
+    expect(await panel.locator('img, b').count()).toBe(0)
+    const shown = phone.bubbles.length
+    await button('Resend answer').click()
+    await phone.waitFor('echo: <img', { after: shown })
+    model.on('stuck', 'Free at last.')
+    await button('Retry').click()
+    await phone.waitFor('Free at last.')
+
+    await button('Log out').click()
+    await sees(page, 'You will have to scan again')
+    await button('Log out').click()
+    await panel.getByRole('img', { name: 'Login code' }).waitFor()
+    expect(filesHolding(rig.home, token)).toEqual([])
+    expect((await Promise.all(answers)).join()).not.toContain(token)
+  })
+
+  test('in Chinese: guests, diagnostics, stop and start, a bad config, and an error that stays inside', async () => {
+    const rig = await startRig()
+    await using page = await openGui(rig.dsh, { language: 'zh', colorScheme: 'dark' })
+    const { panel, button } = await openPanel(page, '微信')
+    const guest = rig.wechat.phoneOf('guest@im.wechat')
+
+    guest.say('让我进去')
+    await panel.getByRole('tab', { name: '访客' }).click()
+    await sees(page, '能读取这台电脑上的文件')
+    await panel.getByRole('list', { name: '最近被拒绝的发送者' }).getByRole('button').click()
+    await button('移除').waitFor()
+    guest.say('你好')
+    await guest.waitFor('echo: 你好')
+    await button('移除').click()
+    await button('移除').waitFor({ state: 'detached' })
+    const refused = guest.say('再来')
+    await rig.until(() => rig.log().includes(`sender refused id=${refused}`))
+    await panel.getByRole('textbox').fill('张三')
+    await page.keyboard.press('Enter')
+    await sees(page, '请填写完整的用户 ID')
+
+    await panel.getByRole('tab', { name: '详情' }).click()
+    await sees(page, rig.dataDir)
+    await page.context().grantPermissions(['clipboard-read', 'clipboard-write'])
+    await button('复制诊断信息').click()
+    await sees(page, '已复制')
+    expect(await page.evaluate('navigator.clipboard.readText()')).toContain('health: connected')
+
+    await button('停止桥接').click()
+    await sees(page, '桥接已停止')
+    rig.phone.say('停止时发的')
+    await button('启动').click()
+    await rig.phone.waitFor('echo: 停止时发的')
+    await rig.configure({ sendBudget: 'many' })
+    await sees(page, /sendBudget.*"many"/)
+
+    const nonsense = { ok: true, value: { value: {} } }
+    await page.route('**/wechat-queue/call', (route) =>
+      route.fulfill({
+        json: { type: 'server-response', rpcId: route.request().postDataJSON().rpcId, result: nonsense },
+      }),
+    )
+    await sees(page, '面板出错了')
+    await page.unrouteAll({ behavior: 'wait' })
+    await button('再试一次').click()
+    await sees(page, '桥接没能启动')
+  })
+})
