@@ -1,9 +1,10 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { ownerTools } from './chat/tools.ts'
+import { confineGuests } from './host/guests.ts'
 import { dataFolderOf, Host } from './host/host.ts'
 import { servePanel } from './host/panel-channel.ts'
 import { isBridgeSession } from './host/session-ids.ts'
-import { registerTools, shieldOwnerTools } from './host/tools.ts'
+import { registerTools } from './host/tools.ts'
 import { Panel } from './panel/panel.ts'
 import { Log } from './store/log.ts'
 import { Supervisor } from './supervisor.ts'
@@ -29,7 +30,7 @@ export function apply(ctx: Context, config: unknown): void {
       owns: (sessionId) => isBridgeSession(sessionId) || supervisor.chat?.conversations.isBound(sessionId) === true,
     }
     ctx.provide('wechatQueue', service)
-    shieldOwnerTools(ctx)
+    confineGuests(ctx)
     if (supervisor.config.enabled) registerTools(ctx, ownerTools(supervisor))
     const panel = new Panel(supervisor, log)
     servePanel(ctx, log, (request) => panel.answer(request))

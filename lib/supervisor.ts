@@ -173,7 +173,7 @@ export class Supervisor implements Station {
     this.phase = phase
     this.problem = problem
     if (problem) this.#log.warn('bridge not started', { reason: problem })
-    else this.#log.info(`bridge ${phase}`, { loggedIn: this.chat && this.chat.link.health !== undefined })
+    else this.#log.info(`bridge ${phase}`, { loggedIn: this.accounts.current !== undefined })
     await (problem ? replaceFile(path, `${problem}\n`) : rm(path, { force: true })).catch((error: unknown) => {
       this.#log.error('startup-error.txt not updated', error)
     })

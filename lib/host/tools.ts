@@ -33,5 +33,3 @@ export function registerTools(ctx: Context, tools: Tool[]): void {
     }
   })
 }
-
-export { confineGuests as shieldOwnerTools } from './guests.ts'

@@ -94,6 +94,7 @@ function followAnswer(id: string, lines: Entry[]): Pick<Trace, 'answer' | 'bubbl
   const unsent = new Map<string, Outgoing & { offset: number }>()
   const bubbles = new Map<string, TraceBubble>()
   let answer: string | undefined
+  let inFlight: Part[] = []
   const restOf = (key: string, end?: number): string | undefined => {
     const item = unsent.get(key)
     return item?.file?.name ?? item?.text?.slice(item.offset, end)
@@ -110,9 +111,11 @@ function followAnswer(id: string, lines: Entry[]): Pick<Trace, 'answer' | 'bubbl
     if (line.type === 'bubble' && part) {
       const text = restOf(part.key, part.end) ?? line.text ?? ''
       bubbles.set(line.clientId, { text, fate: 'sending', at: line.at })
+      inFlight = parts
     } else if (line.type === 'sent' && part) {
       const text = bubbles.get(line.clientId)?.text ?? ''
       bubbles.set(line.clientId, { text, fate: line.outcome, at: line.at, code: line.code })
+      inFlight = []
       if (['accepted', 'unconfirmed', 'aside'].includes(line.outcome)) parts.forEach(advance)
     } else if (line.type === 'upload-failed' && line.message === id) {
       bubbles.set(line.key, { text: restOf(line.key) ?? '', fate: 'upload-failed', at: line.at, code: line.code })
@@ -125,8 +128,8 @@ function followAnswer(id: string, lines: Entry[]): Pick<Trace, 'answer' | 'bubbl
     }
   }
 
-  const tried = [...bubbles.values()]
-  const waiting = tried.at(-1)?.fate === 'sending' ? [] : [...unsent.keys()]
-  const all = [...tried, ...waiting.map((key): TraceBubble => ({ text: restOf(key) ?? '', fate: 'waiting' }))]
+  inFlight.forEach(advance)
+  const waiting = Array.from(unsent.keys(), (key): TraceBubble => ({ text: restOf(key) ?? '', fate: 'waiting' }))
+  const all = [...bubbles.values(), ...waiting]
   return { answer, bubbles: all.map((bubble) => ({ ...bubble, text: excerpt(bubble.text, EXCERPT_CHARACTERS) })) }
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmdirSync } from 'node:fs'
+import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
@@ -47,8 +47,10 @@ describe.concurrent('what the panel can do', () => {
     const rig = await startRig({ config: { language: 'en' } })
     const panel = panelOf(rig)
     rig.model.on(() => true, hang())
-    rig.model.on('begin', bash('sleep 1', { run_in_background: true }), 'Begun.')
+    rig.model.on('begin', bash('until [ -e go ]; do sleep 0.05; done', { run_in_background: true }), 'Begun.')
     expect(await rig.ask('begin')).toBe('Begun.')
+    writeFileSync(join(rig.workspace, 'go'), '')
+    await rig.until(() => rig.model.requests.length === 3)
     const { activities } = await panel.shows((now) => now.activities.some(({ message }) => !message))
     await panel.call({ action: 'stop-background', user: activities[0]!.user })
     await rig.phone.waitFor(/background task.* was stopped/)

@@ -1,5 +1,5 @@
 import * as React from 'react'
-import { useReading, type Act, type Call } from './calls.ts'
+import type { Act, Call } from './calls.ts'
 import type { Shared } from './controls.tsx'
 import { Details } from './details.tsx'
 import { Guests } from './guests.tsx'
@@ -7,6 +7,7 @@ import { Health } from './health.tsx'
 import { LogTail } from './log-tail.tsx'
 import { Login } from './login.tsx'
 import { Messages } from './messages.tsx'
+import { useReading } from './reading.ts'
 import { messageOf, pageWords } from './words.ts'
 
 const POLL_MS = 700

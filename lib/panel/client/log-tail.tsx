@@ -1,5 +1,6 @@
 import * as React from 'react'
-import { useReading, type Call } from './calls.ts'
+import type { Call } from './calls.ts'
+import { useReading } from './reading.ts'
 import { pageWords } from './words.ts'
 
 const POLL_MS = 2000

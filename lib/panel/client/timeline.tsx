@@ -2,8 +2,8 @@ import * as React from 'react'
 import type { Row } from '../../report/board.ts'
 import type { Level } from '../../report/health.ts'
 import { duration, stepNote, type BubbleFate } from '../../text/report.ts'
-import { useReading } from './calls.ts'
 import { Action, Dot, type Shared } from './controls.tsx'
+import { useReading } from './reading.ts'
 import { clock, pageWords } from './words.ts'
 
 const STATE_LEVELS: Partial<Record<Row['state'], Level>> = { replied: 'good', failed: 'bad', timeout: 'bad' }
