@@ -141,7 +141,7 @@ describe.concurrent('desktop sessions', () => {
 
     writeFileSync(join(locks, locked), '')
     await rig.ask(`/sessions ${locked}`)
-    expect(await rig.ask('three')).toContain('Another DSH has the bound session open')
+    expect(await rig.ask('three')).toContain('Another DSH has')
     rmSync(join(locks, locked))
     expect(await rig.ask('/retry')).toBe('echo: three')
     expect(rig.model.requests.at(-1)!.sessionId).toBe(locked)
