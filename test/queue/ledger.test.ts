@@ -26,6 +26,7 @@ describe('the ledger', () => {
     expect(() => history.line('1', 'running')).toThrow(IllegalTransitionError)
     expect(() => history.receive('1')).toThrow(IllegalTransitionError)
     expect(() => history.receive('2', { text: undefined })).toThrow(TypeError)
+    expect(() => history.line('2', 'Received')).toThrow('no state')
     expect([record.state, history.ledger.open.size]).toEqual(['received', 1])
     history.line('1', 'stopped', { reason: 'user' })
     expect(() => history.line('1', 'replied')).toThrow('has ended')
