@@ -1,0 +1,125 @@
+import { describe, expect, it } from 'vitest'
+import { CARRY_ON, effectsOf, endOf, settle, startCrashRig } from '../support/crash-rig.ts'
+import { bash, hang, hangMidStream, httpError } from '../support/e2e.ts'
+import { atEvent, beforeState, crashAt } from '../support/tripwire.ts'
+
+const OBSTACLES = new URL('../support/obstacles-plugin.mjs', import.meta.url)
+const SLOW_EFFECT = 'echo once >> effects.txt; sleep 5'
+const carryOn = expect.stringMatching(CARRY_ON)
+
+describe.concurrent('kill -9 during a turn', () => {
+  it('asks the agent to carry on when every tool call has a known outcome', async () => {
+    const rig = await startCrashRig({ boot: true })
+    rig.model.on('tidy up', bash('echo once >> effects.txt'), hangMidStream())
+    rig.model.on(CARRY_ON, 'Tidied.')
+    rig.phone.say('tidy up')
+    rig.phone.say('second')
+    await rig.model.waitFor(({ step, streamingAt }) => step === 1 && streamingAt)
+    await rig.kill()
+    // A second crash, after recovery has journaled its new attempt and before the model sees it.
+    await crashAt(rig, { at: '^written .*"attempt":2' })
+    await rig.start()
+
+    expect(await settle(rig)).toEqual(['Tidied.', 'echo: second'])
+    expect(rig.model.requests.at(-1)?.prompts).toEqual(['tidy up', carryOn, 'second'])
+    expect(rig.model.prompts[1]).not.toContain('tidy up')
+    expect(effectsOf(rig)).toEqual(['once'])
+  })
+
+  it('carries on twice at most, then says so, and /retry carries on again', async () => {
+    const rig = await startCrashRig()
+    const id = rig.phone.say('heavy')
+    for (let attempt = 1; attempt <= 3; attempt++) await crashAt(rig, { at: '^response completions .*"tools"' })
+    await rig.start()
+
+    expect(await settle(rig)).toEqual([expect.stringMatching(/“heavy”.*interrupted.*\/retry/)])
+    expect(endOf(rig, id)).toMatchObject({ state: 'failed', stage: 'recover' })
+    expect(rig.model.prompts).toEqual(['heavy', carryOn, carryOn])
+
+    rig.model.on(CARRY_ON, 'At last.')
+    expect(await rig.ask('/retry')).toBe('At last.')
+    expect(rig.model.prompts.at(-1)).not.toContain('heavy')
+    expect(rig.journal().findLast(({ state }) => state === 'delivered').retryOf).toBe(id)
+  })
+
+  it.each(['kill', 'stop'] as const)('never reruns a tool whose outcome is unknown, and names it (%s)', async (end) => {
+    const rig = await startCrashRig({ boot: true, config: { language: undefined } })
+    rig.model.on('部署', bash(SLOW_EFFECT))
+    const id = rig.phone.say('部署')
+    rig.phone.say('几点了')
+    await rig.until(() => effectsOf(rig).length)
+    await rig[end]()
+    await rig.start()
+
+    const [notice, ...rest] = await settle(rig)
+    expect(notice).toMatch(/部署.*中断.*echo once >> effects\.txt.*\/retry/s)
+    expect(rest).toEqual(['echo: 几点了'])
+    expect(endOf(rig, id)).toMatchObject({ state: 'failed', stage: 'recover' })
+
+    // Another request has come between, so the agent must be told which one to carry on with.
+    rig.model.on(CARRY_ON, '已部署')
+    expect(await rig.ask('/retry')).toBe('已部署')
+    expect(rig.model.prompts).toEqual(['部署', '几点了', expect.stringMatching(/部署.*carry on/s)])
+    expect(effectsOf(rig)).toEqual(['once'])
+  })
+
+  it('gives the usual notice for a turn that had failed or was blocked', async () => {
+    const rig = await startCrashRig({ plugins: [OBSTACLES] })
+    rig.model.on('costly', httpError(402))
+    const ids = [rig.phone.say('costly'), rig.phone.say('forbidden')]
+    rig.model.on('forbidden', bash('echo once >> effects.txt; echo BLOCK THE NEXT STEP'))
+    await crashAt(rig, { at: beforeState('failed'), flush: true })
+    await crashAt(rig, { at: atEvent('turn/end', 'blocked'), flush: true })
+    await rig.start()
+
+    expect(await settle(rig)).toEqual([
+      expect.stringMatching(/“costly”.*balance/),
+      expect.stringMatching(/“forbidden”.*blocked/),
+    ])
+    expect(ids.map((id) => endOf(rig, id).stage)).toEqual(['turn', 'turn'])
+    expect([rig.model.prompts, effectsOf(rig)]).toEqual([['costly', 'forbidden'], ['once']])
+  })
+
+  it('does not repeat a command of DSH’s that was in flight', async () => {
+    const rig = await startCrashRig()
+    rig.phone.say('hello')
+    const id = rig.phone.say('/compact')
+    await crashAt(rig, { at: atEvent('command/run'), flush: true })
+    await rig.start()
+
+    expect(await settle(rig)).toEqual(['echo: hello', expect.stringMatching(/“\/compact”.*may or may not.*\/retry/)])
+    expect(endOf(rig, id)).toMatchObject({ state: 'failed', stage: 'recover' })
+    const events = await rig.dsh.gui.history(rig.model.requests[0]!.sessionId)
+    expect(events.filter(({ type }) => type === 'command/run')).toHaveLength(1)
+  })
+})
+
+describe.concurrent('SIGTERM', () => {
+  it('ends at once with a silent model, and the turn is carried on with those behind it in order', async () => {
+    const rig = await startCrashRig({ boot: true })
+    rig.model.on('one', hang())
+    rig.model.on(CARRY_ON, 'One is done.')
+    for (const text of ['one', 'two', 'three']) rig.phone.say(text)
+    await rig.model.waitFor('one')
+    await rig.stop()
+    expect([rig.dsh.exit, rig.phone.texts]).toEqual([0, []])
+    expect(rig.log()).toContain('bridge stopped')
+    await rig.start()
+
+    expect(await settle(rig)).toEqual(['One is done.', 'echo: two', 'echo: three'])
+    expect(rig.model.requests.at(-1)?.prompts).toEqual(['one', carryOn, 'two', 'three'])
+  })
+
+  it('keeps the conversation if it comes while that is being opened', async () => {
+    const rig = await startCrashRig({ boot: true, plugins: [OBSTACLES] })
+    await rig.ask('remember me')
+    await rig.stop()
+    rig.phone.say('again')
+    await rig.start({ HOLD_FIRST_OPENING: '1' })
+    await rig.until(() => rig.dsh.output.includes('opening held'))
+    await rig.restart()
+
+    expect(await settle(rig)).toEqual(['echo: remember me', 'echo: again'])
+    expect(rig.model.requests.at(-1)?.prompts).toEqual(['remember me', 'again'])
+  })
+})

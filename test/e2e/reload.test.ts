@@ -1,0 +1,133 @@
+import { describe, expect, it } from 'vitest'
+import { CARRY_ON, effectsOf, endOf, settle, startCrashRig } from '../support/crash-rig.ts'
+import { bash, call, gate, hang, hangMidStream, type Rig } from '../support/e2e.ts'
+
+const OBSTACLES = new URL('../support/obstacles-plugin.mjs', import.meta.url)
+const RESOURCES = new URL('../support/resources-plugin.mjs', import.meta.url)
+
+let edits = 0
+const reload = (rig: Rig) => rig.configure({ busyNoticeMs: 100_000 + ++edits })
+const resourcesOf = (rig: Rig): Promise<string[]> => rig.dsh.gui.call('list', {}, '/resources')
+
+describe.concurrent('editing the configuration', () => {
+  it('loses and doubles nothing while idle, mid-turn with messages waiting, or mid-tool', async () => {
+    const rig = await startCrashRig({ boot: true })
+    await rig.ask('hello')
+    await reload(rig)
+
+    rig.model.on('think', hangMidStream())
+    rig.model.on(CARRY_ON, 'Thought.')
+    for (const text of ['think', 'second', 'third']) rig.phone.say(text)
+    const thinking = await rig.model.waitFor(({ prompt, streamingAt }) => prompt === 'think' && streamingAt)
+    await reload(rig)
+    expect(await settle(rig)).toEqual(['echo: hello', 'Thought.', 'echo: second', 'echo: third'])
+    expect(thinking.aborted).toBe(true)
+
+    rig.model.on('deploy', bash('echo once >> effects.txt; sleep 60'))
+    const deploy = rig.phone.say('deploy')
+    rig.phone.say('last')
+    await rig.until(() => effectsOf(rig).length)
+    await reload(rig)
+    expect((await settle(rig)).slice(4)).toEqual([expect.stringMatching(/“deploy”.*sleep 60.*\/retry/s), 'echo: last'])
+    expect(endOf(rig, deploy)).toMatchObject({ state: 'failed', stage: 'recover' })
+
+    const prompts = ['hello', 'think', expect.stringMatching(CARRY_ON), 'second', 'third', 'deploy', 'last']
+    expect([rig.model.prompts, rig.model.requests.at(-1)?.prompts]).toEqual([prompts, prompts])
+    expect([effectsOf(rig), rig.processes.length]).toEqual([['once'], 1])
+  })
+
+  it('attaches again to a turn that runs on because the GUI holds its agent', async () => {
+    const rig = await startCrashRig({ boot: true })
+    await rig.ask('hello')
+    const { sessionId } = rig.model.requests[0]!
+    await rig.restart()
+    await rig.dsh.gui.open(sessionId)
+
+    const finish = gate()
+    rig.model.on('long job', bash('echo once >> effects.txt'), { text: 'Job done.', midway: finish })
+    const job = rig.phone.say('long job')
+    await rig.model.waitFor(({ step, streamingAt }) => step === 1 && streamingAt)
+    await reload(rig)
+    await rig.until(() => rig.log().includes('action=attach'))
+    finish.open()
+    expect(await settle(rig)).toEqual(['echo: hello', 'Job done.'])
+    expect(rig.states(job)).toEqual(['received', 'queued', 'delivered', 'running', 'replied'])
+
+    // A message that waits behind the desktop's turn is taken out of the inbox, and put back once.
+    const deskDone = gate()
+    rig.model.on('desk work', { before: deskDone })
+    await rig.dsh.gui.prompt(sessionId, 'desk work')
+    const behind = rig.phone.say('behind')
+    await rig.until(() => rig.states(behind).includes('delivered'))
+    await reload(rig)
+    await rig.until(() => rig.log().includes('action=deliver-again'))
+    deskDone.open()
+    expect((await settle(rig)).slice(2)).toEqual(['echo: behind'])
+
+    // A turn that ran on while the bridge was off can be stopped.
+    rig.model.on('endless', hang())
+    rig.phone.say('endless')
+    const endless = await rig.model.waitFor('endless')
+    await rig.configure({ enabled: false })
+    rig.phone.say('/stop')
+    await rig.configure({ enabled: true })
+    await rig.until(() => endless.aborted)
+    expect((await settle(rig)).slice(3)).toEqual(['⏹ Stopped “endless”.'])
+    expect(rig.model.prompts).toEqual(['hello', 'long job', 'desk work', 'behind', 'endless'])
+    expect(effectsOf(rig)).toEqual(['once'])
+  })
+
+  it('keeps the conversation if it comes while that is being opened', async () => {
+    const rig = await startCrashRig({ boot: true, plugins: [OBSTACLES] })
+    await rig.ask('remember me')
+    await rig.stop()
+    rig.phone.say('again')
+    await rig.start({ HOLD_FIRST_OPENING: '1' })
+    await rig.until(() => rig.dsh.output.includes('opening held'))
+    await reload(rig)
+
+    expect(await settle(rig)).toEqual(['echo: remember me', 'echo: again'])
+    expect(rig.model.requests.at(-1)?.prompts).toEqual(['remember me', 'again'])
+  })
+})
+
+describe.concurrent('unloading', () => {
+  it('waits for no hung server or model, and leaves no timer, socket or request behind', async () => {
+    const rig = await startCrashRig({ boot: true, plugins: [RESOURCES] })
+    const { phone, wechat } = rig
+    // Every call below has a deadline of ten seconds or more, and none may have run into it.
+    const stalled = ['sendmessage', 'download', 'sendtyping', 'notifystop'] as const
+    wechat.switches.stall = Object.fromEntries(stalled.map((endpoint) => [endpoint, 'headers']))
+    rig.model.on('stuck', hang())
+    phone.say('hello')
+    phone.say('stuck')
+    phone.sendFile('big.txt', 'content')
+    await rig.until(() => stalled.slice(0, 3).every((endpoint) => wechat.requestsTo(endpoint).length > 0))
+    await rig.model.waitFor('stuck')
+    const inUse = (await resourcesOf(rig)).join('\n')
+    for (const kind of ['Timeout', 'PIPESERVERWRAP', 'getupdates', 'completions']) expect(inUse).toContain(kind)
+
+    await rig.configure({}, [{ id: 'wechat-queue', disabled: true }])
+    await rig.until(() => rig.log().includes('bridge stopped'))
+    expect(await resourcesOf(rig)).toEqual([])
+    expect(rig.log()).not.toContain('TIMEOUT')
+
+    wechat.switches.stall = {}
+    rig.model.on(CARRY_ON, 'Unstuck.')
+    await rig.configure({}, [{ id: 'wechat-queue', disabled: false }])
+    expect(await settle(rig)).toEqual(['echo: hello', 'Unstuck.', expect.stringContaining('big.txt')])
+  })
+
+  it('waits for no tool that ignores cancellation, and the next bridge goes on', async () => {
+    const rig = await startCrashRig({ boot: true, plugins: [OBSTACLES] })
+    rig.model.on('hang', call('hang_for_ever'))
+    const id = rig.phone.say('hang')
+    await rig.until(() => rig.dsh.output.includes('tool hangs'))
+    await reload(rig)
+
+    await rig.until(() => rig.log().includes('action=attach'))
+    expect(await rig.ask('/status')).toContain('hang_for_ever')
+    expect(await rig.ask('/stop')).toContain('Stopped “hang”')
+    expect([endOf(rig, id).state, rig.model.prompts]).toEqual(['stopped', ['hang']])
+  })
+})
