@@ -28,3 +28,15 @@ it("counts the stream of newer hosts as a sign of life, a subagent's too, but no
   expect(stirs(agentOf('child', { origin: 'subagent', parentSession: 'ours' }))).toBe(true)
   expect(stirs(agentOf('other'))).toBe(false)
 })
+
+it('loads where the root context is under a symbol and `ctx.root` throws', () => {
+  const root = new Context()
+  const ctx = root.extend({
+    [Symbol.for('cordis.root')]: root,
+    get root() {
+      throw new Error('cannot get property "root" without inject')
+    },
+  })
+  new Host(ctx, new Log(tmpdir()))
+  expect([...root.registry.values()].map(({ name }) => name)).toContain('wechat-queue-agents')
+})
