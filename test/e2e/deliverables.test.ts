@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { readdirSync, renameSync, symlinkSync } from 'node:fs'
+import { readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, gate, type Rig, startRig } from '../support/e2e.ts'
-import { place, png } from '../support/media.ts'
+import { pathsIn, place, png, reached } from '../support/media.ts'
+import { panelOf } from '../support/panel.ts'
 
 const REPORT = randomBytes(100_000)
 const filesOn = (rig: Rig) => rig.phone.bubbles.filter(({ kind }) => kind !== 'text')
@@ -117,5 +118,32 @@ describe.concurrent('a file in deliverables/', () => {
     await outboxIsEmpty(rig)
     expect(phone.texts).toEqual(['It is in report.pdf', 'echo: meanwhile'])
     expect(filesOn(rig)).toMatchObject([{ name: 'report.pdf', bytes: REPORT }])
+  })
+
+  it('is not lost to a new login, nor is a video on its way in', async () => {
+    const rig = await startRig({ login: false, config: { mergeWindowMs: 0 } })
+    const { phone, wechat } = rig
+    const panel = panelOf(rig)
+    await panel.headline('login-none')
+    await panel.logIn()
+    const slow = gate()
+    wechat.intercept('upload', () => slow)
+    place(rig, 'deliverables/report.pdf', REPORT)
+    rig.model.on('report', 'It is in report.pdf')
+    rig.model.on('(video)', 'A video.')
+    phone.say('report')
+    await wechat.waitForRequest('upload')
+    const video = phone.sendVideo(REPORT, { hold: slow })
+    await wechat.waitForRequest('download')
+
+    await panel.call({ action: 'logout' })
+    await panel.logIn()
+    slow.open()
+    await reached(rig, video, 'replied')
+    phone.say('/next')
+    await Promise.all([outboxIsEmpty(rig), phone.waitFor('A video.')])
+    expect(readFileSync(pathsIn(rig.model.prompts[1])[0])).toEqual(REPORT)
+    expect(filesOn(rig)).toMatchObject([{ name: 'report.pdf', bytes: REPORT }])
+    expect(phone.texts.join()).not.toContain('⚠️')
   })
 })

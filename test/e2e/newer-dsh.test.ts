@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { call, hangMidStream, type Rig, startRig } from '../support/e2e.ts'
 import { askedFor, place, reached } from '../support/media.ts'
+import { filesHolding, panelOf } from '../support/panel.ts'
 
 const PLUGIN = new URL('../support/newer-dsh-plugin.mjs', import.meta.url)
 const GUEST = 'guest@im.wechat'
@@ -95,13 +96,14 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
 
   it('the login is a record, presets load late, and a session may be locked or archived', async () => {
     const rig = await startNewer({ login: false, boot: false, config: { agentPreset: 'standard' } })
-    const { phone, model, wechat } = rig
-    const records = { 'wechat-queue/account': { kind: 'grant', payload: wechat.account } }
-    writeFileSync(join(rig.home, 'records.json'), JSON.stringify(records))
-    await withFault(rig, 'presets-loading', async () => {
-      await rig.start()
-      await wechat.waitForRequest('getupdates')
+    const { phone, model } = rig
+    const panel = panelOf(rig)
+    await withFault(rig, 'presets-loading', () => rig.start().then(() => panel.headline('login-none')))
+    const { token } = await panel.logIn()
+    expect(JSON.parse(readFileSync(join(rig.home, 'records.json'), 'utf8'))).toMatchObject({
+      'wechat-queue/account': { kind: 'grant', payload: { token } },
     })
+    expect(filesHolding(rig.home, token)).toEqual([])
     await askedFor(rig, phone.say('one'))
 
     await rig.restart()

@@ -1,6 +1,6 @@
 // Gives the pinned DSH's services the shapes that they have in newer releases, as read from DSH's source.
 // A test brings a fault about by creating a file of that name in the DSH home.
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 
 export const inject = ['agents', 'agentPresets', 'credentials', 'sessionQuery', 'tools', 'userQuestions']
 
@@ -92,6 +92,14 @@ function reshapeQuestions(ctx) {
   }
 }
 
+function addRecords(credentials, path) {
+  const read = () => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {})
+  const write = (key, record) => writeFileSync(path, JSON.stringify({ ...read(), [key]: record }))
+  credentials.readRecord = async (key) => read()[key]
+  credentials.modifyRecord = async (key, change) => write(key, await change(read()[key]))
+  credentials.deleteRecord = async (key) => write(key, undefined)
+}
+
 export function apply(ctx, config) {
   const pathOf = ctx.get('dshHomePath')
   /** What the fault's file holds. Each fault happens once. */
@@ -116,8 +124,7 @@ export function apply(ctx, config) {
   override(ctx.agentPresets, 'list', (proceed) =>
     existsSync(pathOf('presets-loading')) ? [{ id: 'minimal' }] : proceed(),
   )
-  ctx.credentials.readRecord = async (key) =>
-    existsSync(pathOf('records.json')) ? JSON.parse(readFileSync(pathOf('records.json'), 'utf8'))[key] : undefined
+  addRecords(ctx.credentials, pathOf('records.json'))
 
   addTool(ctx, 'present', ({ files }, { agent, callId }) => {
     const { turn } = agent.session.events.findLast(({ type }) => type === 'turn/start').data
