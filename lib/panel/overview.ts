@@ -2,10 +2,8 @@ import { stat } from 'node:fs/promises'
 import manifest from '../../package.json' with { type: 'json' }
 import type { Chat } from '../chat/chat.ts'
 import { describeStep } from '../chat/notices.ts'
-import { Mailboxes } from '../outbox/mailboxes.ts'
 import type { LoginView } from '../protocol/login.ts'
-import { Ledger } from '../queue/ledger.ts'
-import { boardOf, readBooks, type Board } from '../report/board.ts'
+import { boardOf, emptyBooks, readBooks, type Board } from '../report/board.ts'
 import { logTail } from '../report/log.ts'
 import { dayPath, listDays } from '../store/files.ts'
 import { JOURNAL_FILES } from '../store/journal-reader.ts'
@@ -69,11 +67,13 @@ export class Overseer {
   }
 
   async #board(revision: string): Promise<Board> {
-    const { chat, folder, mailboxes } = this.#station
+    const { chat, folder, mailboxes, phase } = this.#station
     if (chat && mailboxes) return boardOf({ ledger: chat.queue.ledger, mailboxes })
+    // A starting bridge is reading the journal itself, and a second reader would only slow it down.
+    if (phase === 'starting') return boardOf(emptyBooks())
     if (this.#onDisk?.revision !== revision) {
       // A journal that cannot be read shows as the reason why the bridge did not start.
-      const books = readBooks(folder).catch(() => ({ ledger: new Ledger(), mailboxes: new Mailboxes() }))
+      const books = readBooks(folder).catch(emptyBooks)
       this.#onDisk = { revision, board: books.then(boardOf) }
     }
     return this.#onDisk.board

@@ -41,9 +41,13 @@ export interface Books {
   mailboxes: Mailboxes
 }
 
+export function emptyBooks(): Books {
+  return { ledger: new Ledger(), mailboxes: new Mailboxes() }
+}
+
 /** The state that a starting bridge would find. Writes nothing. */
 export async function readBooks(folder: string): Promise<Books & { gaps: number }> {
-  const [ledger, mailboxes] = [new Ledger(), new Mailboxes()]
+  const { ledger, mailboxes } = emptyBooks()
   const { gaps } = await replayJournal(folder, [ledger, mailboxes])
   return { ledger, mailboxes, gaps: gaps.length }
 }

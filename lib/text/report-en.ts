@@ -129,7 +129,7 @@ export const reportEn: typeof reportZh = {
       expired: 'The code expired.',
       blocked: 'The digits were wrong too often. Try again in a while.',
       timeout: 'It took too long.',
-      network: 'No code could be fetched. Check the network.',
+      network: 'No code could be fetched.',
       incomplete: 'WeChat’s answer was incomplete. Try again.',
       'untrusted-host': 'It was sent on to an address that is not WeChat’s, and was broken off.',
     },

@@ -98,7 +98,7 @@ export const reportZh = {
       expired: '二维码过期了。',
       blocked: '数字输错的次数太多，请过一会儿再试。',
       timeout: '等待的时间太长了。',
-      network: '没能获取二维码，请检查网络。',
+      network: '没能获取二维码。',
       incomplete: '微信的答复不完整，请再试一次。',
       'untrusted-host': '登录被转到了不属于微信的地址，已中止。',
     },

@@ -85,6 +85,21 @@ describe.concurrent('the command line', () => {
     expect(existsSync(join(home, 'wechat-queue'))).toBe(false)
   })
 
+  test('logs -f shows only whole lines, and goes on into the next day', async ({ onTestFinished }) => {
+    const home = scratch()
+    const write = (day: string, text: string) =>
+      appendFileSync(join(home, `wechat-queue/wechat-queue-${day}.log`), text)
+    mkdirSync(join(home, 'wechat-queue'))
+    write('2027-01-01', 'one\ntw')
+    const follower = await startCli(home, ['logs', '-f'])
+    onTestFinished(() => void follower.child.kill())
+    await follower.prints('one')
+    write('2027-01-01', 'o\n')
+    write('2027-01-02', 'three\n')
+    await follower.prints('three')
+    expect(follower.stdout).toBe('one\ntwo\nthree\n')
+  })
+
   test('doctor names what is wrong with the installation, the journal and the environment', async () => {
     const home = scratch()
     mkdirSync(join(home, 'wechat-queue'))

@@ -104,6 +104,16 @@ describe.concurrent('logging in from the panel', () => {
     expect(filesHolding(rig.home, scanned.token)).toEqual([STORE])
   })
 
+  test('a login that the store refuses works all the same, and the panel says that it will not last', async () => {
+    // A variable of this name makes DSH's store refuse to set it.
+    const rig = await startRig({ login: false, env: { WECHAT_QUEUE_ACCOUNT: 'taken' } })
+    const panel = panelOf(rig)
+    await panel.logIn()
+    await panel.call({ action: 'restart' })
+    await panel.headline('login-unsaved')
+    expect(await rig.ask('hi')).toBe('echo: hi')
+  })
+
   test('a login in a second DSH reaches the one that holds the folder', async () => {
     const rig = await startRig({ login: false })
     await panelOf(rig).headline('login-none')

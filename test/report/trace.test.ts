@@ -1,15 +1,17 @@
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { isAbout } from '../../lib/report/log.ts'
 import { findTrace, type Trace } from '../../lib/report/trace.ts'
 import { scratch } from '../support/e2e.ts'
 
+const FILE = 'queue-2027-01-01.jsonl'
+
 /** A journal whose lines are a second apart. */
 function journalOf(...lines: object[]) {
   const folder = scratch()
   const entries = lines.map((line, n) => ({ v: 1, n: n + 1, at: new Date(n * 1000).toISOString(), ...line }))
-  writeFileSync(join(folder, 'queue-2027-01-01.jsonl'), entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''))
+  writeFileSync(join(folder, FILE), entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''))
   return folder
 }
 
@@ -72,6 +74,14 @@ test('a whole id wins over the longer ones that end in it, and a text that ends 
   const folder = journalOf(received('11'), received('211'), received('5', 'page 11'))
   expect(await findTrace(folder, '11')).toMatchObject({ id: '11' })
   expect(await findTrace(folder, '1')).toEqual(['11', '211'])
+})
+
+test('an id is found where it lies across two reads of the file', async () => {
+  const id = '7545112966748700675'
+  const offsetAfter = (text: string) =>
+    readFileSync(join(journalOf(received('1', text), received(id)), FILE), 'utf8').indexOf(id)
+  const padding = 'x'.repeat(2 ** 20 - 5 - offsetAfter(''))
+  expect(await findTrace(journalOf(received('1', padding), received(id)), id)).toMatchObject({ id })
 })
 
 test('a log line is about the ids in its id field, and no other number', () => {

@@ -10,7 +10,7 @@ import { pageWords } from './words.ts'
 export function Login({ overview: { login, health, phase }, act }: Shared): React.ReactNode {
   const { panel } = pageWords()
   const isNeeded = phase !== 'starting' && (!login.bot || health.some(({ kind }) => kind === 'login-dead'))
-  const showsItself = isNeeded && phase !== 'disabled'
+  const showsItself = isNeeded && phase !== 'disabled' && phase !== 'locked'
   // Asking is harmless while a code is live, and renews one that expired before the panel was opened.
   React.useEffect(() => {
     if (showsItself) void act({ action: 'login' })

@@ -25,6 +25,7 @@ export function Messages(props: Props): React.ReactNode {
       />
     ))
   const hasWork = board.openCount + background.length > 0
+  if (overview.phase === 'starting') return <p className="wq-empty">{panel.loading}</p>
   if (!hasWork && board.recent.length === 0)
     return <p className="wq-empty">{overview.health[0]?.kind === 'connected' ? words.writeFirst : words.none}</p>
 
