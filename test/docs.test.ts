@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { COMMANDS } from '../lib/chat/commands/commands.ts'
+import { readConfig } from '../lib/config.ts'
+
+const ROOT = join(import.meta.dirname, '..')
+const read = (path: string) => readFileSync(join(ROOT, path), 'utf8')
+const PAGES = readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))
+
+/** The cells of the first table under a heading, without its header. */
+function table(path: string, heading: string) {
+  const [rows] = /(^\|.*\n)+/m.exec(read(path).split(`## ${heading}\n`)[1]!)!
+  const cellsOf = (row: string) =>
+    row
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.replaceAll('`', '').trim())
+  return rows.trim().split('\n').slice(2).map(cellsOf)
+}
+
+const linksIn = (path: string) => Array.from(read(path).matchAll(/\]\((?!https?:)([^)]+)\)/g), ([, target]) => target!)
+
+test('the table of commands is that of the code', () => {
+  const when = { never: 'at once', always: 'in order', 'with-argument': 'at once; in order with an argument' }
+  expect(table('docs/commands.md', "The bridge's commands").map((cells) => cells.slice(0, 4))).toEqual(
+    COMMANDS.map(({ name, aliases = [], waits, role }) => [
+      `/${name}`,
+      aliases.map((alias) => `/${alias}`).join(' '),
+      when[waits],
+      role,
+    ]),
+  )
+})
+
+test('the table of settings has every key with its default', () => {
+  const inWords = { "DSH's": undefined, 'whoever scanned': undefined, none: '', '[]': [] }
+  const documented = table('docs/configuration.md', 'Settings').map(([key, standard]) => [
+    key,
+    standard! in inWords ? inWords[standard!] : standard,
+  ])
+  const { config } = readConfig({}, '<DSH_HOME>/wechat-queue')
+  const shown = (value) => (value === undefined || Array.isArray(value) ? value : String(value).replaceAll('\\', '/'))
+  expect(documented).toEqual(Object.entries(config).map(([key, value]) => [key, shown(value)]))
+})
+
+test.each(['README.md', 'README.zh.md'])('%s links to every page of the manual', (readme) => {
+  expect(linksIn(readme)).toEqual(expect.arrayContaining(PAGES))
+})
+
+test.each(['README.md', 'README.zh.md', 'NOTES.md', ...PAGES])('the links of %s lead somewhere', (page) => {
+  const broken = linksIn(page).filter((link) => {
+    const [file, anchor] = link.split('#')
+    const path = file ? join(dirname(page), file) : page
+    if (!existsSync(join(ROOT, path))) return true
+    const headings = anchor ? Array.from(read(path).matchAll(/^#+ (.*)/gm), ([, title]) => title!) : []
+    return (
+      anchor &&
+      !headings.some(
+        (title) =>
+          title
+            .toLowerCase()
+            .replace(/[^\w -]/g, '')
+            .replaceAll(' ', '-') === anchor,
+      )
+    )
+  })
+  expect(broken).toEqual([])
+})
