@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs'
+import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import ndjson from 'ndjson'
 import { StoredDataError } from './errors.ts'
@@ -88,19 +89,29 @@ export async function searchJournal(folder: string, needle: string): Promise<Ent
   return found
 }
 
+type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
+
 async function readDay(
   path: string,
   needle: string,
   visit: (entry: Entry | undefined) => unknown,
   bytes = Infinity,
 ): Promise<void> {
-  const parser = ndjson.parse({ strict: false }) as ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
+  const options = { strict: false, decodeStrings: false }
+  const parser = Object.assign(ndjson.parse(options) as RowParser, { matcher: '\n' })
   const parseRow = parser.mapper.bind(parser)
-  // Left to itself, ndjson hides bad rows, loses a first row that has a byte-order mark and stops at `null`.
+  // Left to itself, ndjson hides bad rows and stops at `null`.
   parser.mapper = (row) => {
     const line = row.trim()
     if (line && line.includes(needle)) visit(asEntry(parseRow(line), path))
   }
+  const text = Readable.from(decode(createReadStream(path, { end: bytes - 1 })))
   // Retention may remove a file between the listing and the read.
-  await unlessMissing(pipeline(createReadStream(path, { end: bytes - 1 }), parser.resume()))
+  await unlessMissing(pipeline(text, parser.resume()))
+}
+
+/** On Chinese text this is several times quicker than the decoder that ndjson would use. */
+async function* decode(chunks: AsyncIterable<Buffer>): AsyncIterable<string> {
+  const decoder = new TextDecoder()
+  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true })
 }
