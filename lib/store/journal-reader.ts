@@ -8,6 +8,8 @@ import { dayPath, listDays, unlessMissing, type DayFiles } from './files.ts'
 export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
 export const JOURNAL_VERSION = 1
 
+const CHUNK_BYTES = 512 * 1024
+
 /** What every line of the journal carries. */
 export interface Entry {
   v: number
@@ -84,12 +86,23 @@ export async function replayJournal(
 export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
   const found: Entry[] = []
   for (const day of await listDays(folder, JOURNAL_FILES)) {
-    await readDay(dayPath(folder, JOURNAL_FILES, day), needle, (entry) => entry && found.push(entry))
+    const path = dayPath(folder, JOURNAL_FILES, day)
+    if (await unlessMissing(mentions(path, needle))) await readDay(path, needle, (entry) => entry && found.push(entry))
   }
   return found
 }
 
 type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
+/** Looking through bytes is much quicker than decoding them, and most days do not have what is sought. */
+async function mentions(path: string, needle: string): Promise<boolean> {
+  const length = Buffer.byteLength(needle)
+  let window = Buffer.alloc(0)
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+    window = Buffer.concat([window.subarray(-length), chunk as Buffer])
+    if (window.includes(needle)) return true
+  }
+  return false
+}
 
 async function readDay(
   path: string,
