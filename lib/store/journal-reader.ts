@@ -92,7 +92,6 @@ export async function searchJournal(folder: string, needle: string): Promise<Ent
   return found
 }
 
-type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
 /** Looking through bytes is much quicker than decoding them, and most days do not have what is sought. */
 async function mentions(path: string, needle: string): Promise<boolean> {
   const length = Buffer.byteLength(needle)
@@ -103,6 +102,8 @@ async function mentions(path: string, needle: string): Promise<boolean> {
   }
   return false
 }
+
+type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
 
 async function readDay(
   path: string,

@@ -7,15 +7,16 @@ import { boot } from './bridges.ts'
 
 const DAYS = 30
 const DAY_MS = 86_400_000
-const QUESTION = '帮我看一下昨天那份报表里，华东区的数字为什么和上周对不上？'
+export const QUESTION = '帮我看一下昨天那份报表里，华东区的数字为什么和上周对不上？'
 const ANSWER = '我对比了两份报表。差异来自三笔退货，它们在 `orders.xlsx` 里被记到了本周。'.repeat(5)
 
 /** Leaves `count` answered messages in the rig's journal, and DSH stopped. Gives the id of one in the middle. */
 export async function fillJournal(rig: Rig, count: number) {
   await boot(rig)
-  rig.model.on(QUESTION, ANSWER)
+  const unscript = rig.model.on(QUESTION, ANSWER)
   const id = rig.phone.say(QUESTION)
   const { clientId } = await rig.until(() => rig.journal().find(({ type }) => type === 'sent'))
+  unscript()
   await rig.stop()
   const sample = rig.journal().map((line) => JSON.stringify({ ...line, n: '$N', at: '$AT' }))
   for (const name of readdirSync(rig.dataDir)) if (name.endsWith('.jsonl')) rmSync(join(rig.dataDir, name))

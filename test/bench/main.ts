@@ -1,11 +1,12 @@
 // `npm run bench [-- name…]`: prints the table of docs/performance.md, and fails if a target is missed.
 import { cpus } from 'node:os'
 import { closeAll } from './bridges.ts'
+import { inside } from './inside.ts'
 import { files, idle, start } from './memory.ts'
 import { markdown, type Row } from './rows.ts'
 import { backlog, burst, commands, roundTrip } from './speed.ts'
 
-const GROUPS: Record<string, () => Promise<Row[]>> = { roundTrip, burst, commands, backlog, files, start, idle }
+const GROUPS: Record<string, () => Promise<Row[]>> = { roundTrip, burst, commands, backlog, files, start, inside, idle }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS)
 const unknown = names.find((name) => !(name in GROUPS))

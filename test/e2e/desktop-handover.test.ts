@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, it } from 'vitest'
-import { noBrowser, openGui, sees, typeToAgent } from '../support/browser.ts'
+import { afterAll, expect, it } from 'vitest'
+import { closeBrowser, noBrowser, openGui, sees, typeToAgent } from '../support/browser.ts'
 import { scratch, startRig } from '../support/e2e.ts'
 import { exchange, needsApproval, turnFrom } from '../support/remote.ts'
+
+afterAll(closeBrowser)
 
 it.skipIf(noBrowser)('hands a conversation from the GUI to WeChat and back, open or after a restart', async () => {
   const rig = await startRig({ config: { language: 'en' } })

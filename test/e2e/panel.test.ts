@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core'
 import { encode } from 'uqr'
-import { describe, expect, test } from 'vitest'
-import { noBrowser, openGui, sees, settingsButton } from '../support/browser.ts'
+import { afterAll, describe, expect, test } from 'vitest'
+import { closeBrowser, noBrowser, openGui, sees, settingsButton } from '../support/browser.ts'
 import { hang, startRig } from '../support/e2e.ts'
 import { filesHolding } from '../support/panel.ts'
 
@@ -25,6 +25,8 @@ async function showsCodeOf(page: Page, link: string) {
     )
   return String(drawn) === String(data)
 }
+
+afterAll(closeBrowser)
 
 describe.skipIf(noBrowser).concurrent('the panel in a browser', () => {
   test('from the code to a first answer, a stuck message, and out again', async () => {

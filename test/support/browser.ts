@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { chromium, type Page } from 'playwright-core'
-import { afterAll } from 'vitest'
 import type { Dsh } from './dsh.ts'
 import { PATIENCE_MS } from './until.ts'
 
@@ -19,9 +18,9 @@ if (noBrowser) {
   process.stderr.write('SKIPPED: the browser tests. Put chromium on PATH, or set CHROMIUM_PATH to Chrome or Edge.\n')
 }
 
-/** One browser serves a whole test file. */
+/** One browser serves a whole test file, which closes it in its `afterAll`. */
 let launched: ReturnType<typeof chromium.launch> | undefined
-afterAll(async () => (await launched)?.close())
+export const closeBrowser = async () => (await launched)?.close()
 
 export interface GuiOptions {
   language?: 'en' | 'zh'
