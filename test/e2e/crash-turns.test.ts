@@ -95,7 +95,7 @@ describe.concurrent('kill -9 during a turn', () => {
 })
 
 describe.concurrent('SIGTERM', () => {
-  it('ends at once with a silent model, and the turn is carried on with those behind it in order', async () => {
+  it('stops cleanly under a silent model, and the turn is carried on with those behind it in order', async () => {
     const rig = await startCrashRig({ boot: true })
     rig.model.on('one', hang())
     rig.model.on(CARRY_ON, 'One is done.')
