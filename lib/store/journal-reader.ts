@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import ndjson from 'ndjson'
@@ -8,7 +9,7 @@ import { dayPath, listDays, unlessMissing, type DayFiles } from './files.ts'
 export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
 export const JOURNAL_VERSION = 1
 
-const CHUNK_BYTES = 512 * 1024
+const CHUNK_BYTES = 1024 * 1024
 
 /** What every line of the journal carries. */
 export interface Entry {
@@ -85,22 +86,30 @@ export async function replayJournal(
 /** The lines that contain `needle`, oldest first. Other lines are not parsed, which keeps this quick. */
 export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
   const found: Entry[] = []
+  const sought = Buffer.from(needle)
+  // One for all files: fresh buffers by the megabyte would set off collections of DSH's whole heap.
+  const chunk = Buffer.alloc(CHUNK_BYTES + sought.length)
   for (const day of await listDays(folder, JOURNAL_FILES)) {
     const path = dayPath(folder, JOURNAL_FILES, day)
-    if (await unlessMissing(mentions(path, needle))) await readDay(path, needle, (entry) => entry && found.push(entry))
+    if (await unlessMissing(mentions(path, sought, chunk)))
+      await readDay(path, needle, (entry) => entry && found.push(entry))
   }
   return found
 }
 
 /** Looking through bytes is much quicker than decoding them, and most days do not have what is sought. */
-async function mentions(path: string, needle: string): Promise<boolean> {
-  const length = Buffer.byteLength(needle)
-  let window = Buffer.alloc(0)
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
-    window = Buffer.concat([window.subarray(-length), chunk as Buffer])
-    if (window.includes(needle)) return true
+async function mentions(path: string, needle: Buffer, chunk: Buffer): Promise<boolean> {
+  const file = await open(path)
+  try {
+    // The chunks overlap, so that a needle cannot hide across two.
+    for (let position = 0; ; position += chunk.length - needle.length) {
+      const { bytesRead } = await file.read({ buffer: chunk, position })
+      if (chunk.subarray(0, bytesRead).includes(needle)) return true
+      if (bytesRead < chunk.length) return false
+    }
+  } finally {
+    await file.close()
   }
-  return false
 }
 
 type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
