@@ -46,7 +46,7 @@ async function play(folder: string, events: any[]) {
     config: readConfig(SETTINGS, folder).config,
     host: world.host,
     log: { info() {}, warn() {}, error },
-    account: { botId: 'bot', token: 'token', userId: OWNER },
+    account: () => ({ botId: 'bot', token: 'token', userId: OWNER }),
   }
   let bridge = await startBridge(setup)
   let kept = 0

@@ -3,14 +3,16 @@ import type { Chat } from './chat.ts'
 /** While the journal cannot be written, tells each sender who is kept waiting by that, once. */
 export function announceDiskFaults({ access, journal, log, outbox, queue, wording }: Chat): void {
   const told = new Set<string>()
+  let mended = new AbortController()
   let lastCode: string | undefined
   const tell = (): void => {
     if (!journal.fault) return
     for (const sender of queue.senders()) {
+      if (told.has(sender) || !access.roleOf(sender)) continue
       const isWaiting = queue.ledger.lane(sender).size > 0 || outbox.status(sender).held > 0
-      if (!isWaiting || told.has(sender) || !access.roleOf(sender)) continue
+      if (!isWaiting) continue
       told.add(sender)
-      outbox.postUnjournaled(sender, wording.notice.diskFault(journal.fault.code))
+      outbox.postUnjournaled({ to: sender, text: wording.notice.diskFault(journal.fault.code), signal: mended.signal })
     }
   }
   journal.on('entry', tell)
@@ -22,6 +24,8 @@ export function announceDiskFaults({ access, journal, log, outbox, queue, wordin
       // With the cause again, as a full disk has swallowed the line above.
       log.info('journal can be written again', { after: lastCode })
       told.clear()
+      mended.abort()
+      mended = new AbortController()
     }
     lastCode = fault?.code
   })

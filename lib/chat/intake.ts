@@ -2,12 +2,13 @@ import pTimeout from 'p-timeout'
 import { enclose } from '../outbox/outbox.ts'
 import type { Batch } from '../protocol/connection.ts'
 import { readMessage, type Inbound } from '../protocol/inbound.ts'
-import type { MessageRecord } from '../queue/ledger.ts'
+import { writtenAt, type MessageRecord } from '../queue/ledger.ts'
 import type { MessageKind } from '../queue/lines.ts'
 import { MOST_WAITING } from '../queue/queue.ts'
-import { faultOf } from '../store/errors.ts'
 import { unrecoverable } from '../queue/recovery.ts'
+import { faultOf } from '../store/errors.ts'
 import type { Chat } from './chat.ts'
+import type { CommandResult } from './commands/command.ts'
 import { invocationOf, runCommand, waitsItsTurn } from './commands/commands.ts'
 import { parseSlash } from './slash.ts'
 
@@ -15,11 +16,13 @@ import { parseSlash } from './slash.ts'
 const HISTORY_AGE_MS = 10 * 60_000
 const COMMAND_DEADLINE_MS = 30_000
 
+const SKIPPED = { state: 'stopped', reason: 'history' } as const
+
 /** Takes what the poller brings: checks the sender, journals the message, and sends it on its way. */
 export class Intake {
   readonly #chat: Chat
   readonly #closing = new AbortController()
-  /** Ends the acknowledgement that a sender has coming. */
+  /** For each sender, the message whose acknowledgement is on its way, and what withdraws that. */
   readonly #acks = new Map<string, { record: MessageRecord; stale: AbortController }>()
   #historyBefore = -Infinity
 
@@ -30,24 +33,18 @@ export class Intake {
 
   /** Resolves when all of the batch is durable. It never waits for a turn. */
   async receive({ messages, first }: Batch, bot: string): Promise<void> {
-    const { journal, queue, wording } = this.#chat
     if (first) this.#historyBefore = Date.now() - HISTORY_AGE_MS
-    const history = new Map<string, MessageRecord[]>()
+    const history: MessageRecord[] = []
     for (const { raw, lagMs } of messages) {
       const message = this.#admit(raw)
       const record = message && this.#journal(message, bot, lagMs)
       if (!record) continue
-      if (Date.now() - lagMs >= this.#historyBefore) this.#dispatch(record, message)
-      else history.set(message.from, [...(history.get(message.from) ?? []), record])
+      // The age counts too, as the clock may have been set back since the first poll.
+      if (lagMs > HISTORY_AGE_MS && writtenAt(record) < this.#historyBefore) history.push(record)
+      else this.#dispatch(record, message)
     }
-    for (const [to, records] of history) {
-      const notice = enclose({ to, kind: 'answer', text: wording.notice.history(records.length) })
-      journal.atomically(() => {
-        for (const record of records)
-          queue.end(record, { state: 'stopped', reason: 'history' }, record === records[0] ? notice : {})
-      })
-    }
-    await journal.synced()
+    for (const [sender, records] of Map.groupBy(history, ({ arrival }) => arrival.from)) this.#skip(sender, records)
+    await this.#chat.journal.synced()
   }
 
   /** Finishes the at-once commands that a crash left in the journal. */
@@ -82,7 +79,8 @@ export class Intake {
     access
       .noteRefused(from)
       .then((isNew) => {
-        if (isNew && !access.owner) outbox.postUnjournaled(from, wording.notice.ownerUnset(from), contextToken)
+        if (!isNew || access.owner) return
+        outbox.postUnjournaled({ to: from, text: wording.notice.ownerUnset(from), contextToken })
       })
       .catch((error: unknown) => log.error('refused sender not noted', error))
     return undefined
@@ -97,14 +95,14 @@ export class Intake {
     return record
   }
 
-  #kindOf({ from, text, attachments, quote }: Inbound, writtenAt: number): MessageKind {
+  #kindOf({ from, text, attachments, quote }: Inbound, time: number): MessageKind {
     const hasWords = text.trim() !== ''
     if (attachments.length > 0) return hasWords ? 'text' : 'attachment'
     if (!hasWords) return quote ? 'text' : 'control'
     const invocation = invocationOf(text)
     if (invocation) return waitsItsTurn(invocation) ? 'command' : 'control'
     if (parseSlash(text)) return 'slash'
-    const prompt = this.#chat.prompts.answerable(from, writtenAt)
+    const prompt = this.#chat.prompts.answerable(from, time)
     return prompt && prompt !== 'approval' ? 'control' : 'text'
   }
 
@@ -128,20 +126,30 @@ export class Intake {
     }
   }
 
+  /** Ends a sender's replayed history, with one notice for all of it. */
+  #skip(to: string, records: MessageRecord[]): void {
+    const { journal, queue, wording } = this.#chat
+    const notice = enclose({ to, kind: 'answer', text: wording.notice.history(records.length) })
+    journal.atomically(() => {
+      for (const record of records) queue.end(record, SKIPPED, record === records[0] ? notice : {})
+    })
+  }
+
   /** A command that needs no waiting has its effect and its completion in one write. */
   #runAtOnce(record: MessageRecord): void {
     const { journal, log, queue } = this.#chat
-    const { signal } = this.#closing
-    const complete = (text: unknown): void => {
-      const reply =
-        typeof text === 'string' && text
-          ? enclose({ to: record.arrival.from, kind: 'reply', message: record.id, text })
-          : {}
+    const { id, arrival } = record
+    const givenUp = new AbortController()
+    const signal = AbortSignal.any([this.#closing.signal, givenUp.signal])
+    const complete = (text: CommandResult): void => {
+      const hasReply = typeof text === 'string' && text !== ''
+      const reply = hasReply ? enclose({ to: arrival.from, kind: 'reply', message: id, text }) : {}
       queue.end(record, { state: 'replied' }, reply)
     }
     const fail = (error: unknown): void => {
       if (signal.aborted) return
-      log.error('command failed', error, { id: record.id })
+      givenUp.abort()
+      log.error('command failed', error, { id })
       queue.giveUp(record, { state: 'failed', stage: 'command', error: faultOf(error) })
     }
     try {

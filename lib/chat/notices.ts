@@ -5,6 +5,7 @@ import type { Setback } from '../queue/lines.ts'
 import type { Fault } from '../store/errors.ts'
 import { clip, excerpt } from '../text/format.ts'
 import type { Wording } from '../text/wording.ts'
+import { parseSlash } from './slash.ts'
 
 /** Error codes that call for the same advice as another. */
 const SAME_ADVICE: Record<string, keyof Wording['notice']['advice']> = {
@@ -26,9 +27,9 @@ export function nameOf(records: readonly MessageRecord[], { subject }: Wording):
 }
 
 export function describeStep(step: Step, words: Wording['step']): string {
-  if (step.kind === 'waiting')
-    return step.behind ? { desktop: words.behindDesktop, agent: words.behindAgent }[step.behind] : words.waiting
-  return 'name' in step ? words.running(step.name) : words[step.kind]
+  if ('name' in step) return words.running(step.name)
+  if (step.kind !== 'waiting' || !step.behind) return words[step.kind]
+  return step.behind === 'desktop' ? words.behindDesktop : words.behindAgent
 }
 
 /** The one notice that stands in for an answer: what happened, and what to do next. */
@@ -39,8 +40,16 @@ export function noticeFor(
   wording: Wording,
 ): string {
   const text = describeSetback(nameOf(records, wording), setback, config, wording.notice)
-  // No message stands behind a turn of the agent's own, so /retry would run some older one.
-  return records.length > 0 ? text : text.replaceAll('/retry', wording.notice.goOn)
+  const substitute = insteadOfRetry(records[0], wording)
+  return substitute ? text.replaceAll('/retry', substitute) : text
+}
+
+/** After a turn of the agent's own, or a command of the bridge's, /retry would run some older message. */
+function insteadOfRetry(lead: MessageRecord | undefined, wording: Wording): string | undefined {
+  if (!lead) return wording.notice.goOn
+  const { kind, text } = lead.arrival
+  const command = kind === 'command' || kind === 'control' ? parseSlash(text) : undefined
+  return command && `/${command.name}`
 }
 
 function describeSetback(subject: string, setback: Setback, config: Config, notice: Wording['notice']): string {

@@ -13,18 +13,18 @@ export interface OwnSettings {
   model: ModelChoice
 }
 
-function ifPrompt<T>(lookup: Promise<T>): Promise<T | undefined> {
-  // The line that it would have filled is left out.
+/** A lookup that fails or is slow gives nothing, and the line that it would have filled is left out. */
+function unlessSlow<T>(lookup: Promise<T>): Promise<T | undefined> {
   return pTimeout(lookup, { milliseconds: LOOKUP_MS }).catch(() => undefined)
 }
 
 /** What the next turn of the sender's own conversation runs with. */
 export async function ownSettings({ conversations, host: { catalog } }: Chat, sender: string): Promise<OwnSettings> {
   const recipe = conversations.recipeOf(sender)
-  const facts = await ifPrompt(catalog.facts(conversations.ownId(sender)))
+  const facts = await unlessSlow(catalog.facts(conversations.ownId(sender)))
   return {
     cwd: facts?.cwd ?? recipe.cwd,
-    preset: facts?.preset ?? recipe.preset ?? (await ifPrompt(catalog.defaultPreset())),
+    preset: facts?.preset ?? recipe.preset ?? (await unlessSlow(catalog.defaultPreset())),
     model: catalog.resolveModel(recipe.model),
   }
 }
@@ -35,7 +35,7 @@ export async function conversationText(chat: Chat, sender: string): Promise<stri
   const { setting, status } = chat.wording
   const { bound } = chat.conversations.stateOf(sender)
   const [facts, title] = bound
-    ? await Promise.all([ifPrompt(catalog.facts(bound)), ifPrompt(catalog.title(bound))])
+    ? await Promise.all([unlessSlow(catalog.facts(bound)), unlessSlow(catalog.title(bound))])
     : [await ownSettings(chat, sender)]
   return lines(
     bound ? status.boundConversation(excerpt(title ?? bound, 40)) : status.ownConversation,

@@ -1,11 +1,15 @@
 /** WeChat's rationing, and the bridge's own: when a mailbox or an item may be sent. */
 import type { Item, Mailbox } from './mailbox.ts'
+import type { OutboxSetup } from './ports.ts'
 
 const MINUTE_MS = 60_000
 const HOUR_MS = 60 * MINUTE_MS
 
 /** Few and far apart, as attempts during a penalty are reported to lengthen it. After these, the user has to write. */
 const RETRIES_AFTER_REFUSAL_MS = [2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS]
+
+const FIRST_RESEND_MS = 2000
+export const LAST_RESEND_MS = 30_000
 
 const NOTIFICATION_RATIONS = [
   { most: 6, perMs: HOUR_MS },
@@ -26,8 +30,23 @@ export function holdOf(mailbox: Mailbox, bot: string | undefined, sendBudget: nu
   if (mailbox.window?.bot !== bot) return { reason: 'not-written', until: Infinity }
   if (mailbox.spent.length >= sendBudget) return { reason: 'budget', until: Infinity }
   if (!mailbox.refusal) return undefined
-  const until = mailbox.refusal.at + (RETRIES_AFTER_REFUSAL_MS[mailbox.refusal.count - 1] ?? Infinity)
+  const until = mailbox.refusal.at + refusalDelayMs(mailbox.refusal.count)
   return until > now ? { reason: 'refused', until } : undefined
+}
+
+/** How long to wait after this many refusals in a row, unless the user writes. */
+export function refusalDelayMs(refusals: number): number {
+  return RETRIES_AFTER_REFUSAL_MS[refusals - 1] ?? Infinity
+}
+
+/** How long to wait after this many sends in a row whose outcome is unknown. */
+export function resendDelayMs(silences: number): number {
+  return Math.min(LAST_RESEND_MS, FIRST_RESEND_MS * 2 ** (silences - 1))
+}
+
+/** The note that the next bubble has to carry, if it is the last that the budget allows. */
+export function lastNoteFor(mailbox: Mailbox | undefined, { limits, wording }: OutboxSetup): string | undefined {
+  return mailbox?.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined
 }
 
 /** When a further notification may go, if those at the given times went before it. */
@@ -44,6 +63,9 @@ export function dueItems(mailbox: Mailbox, now: number): Item[] {
   const notified = [...mailbox.notified]
   return [...mailbox.items.values()].filter((item) => {
     if (item.aside || (item.after && mailbox.items.has(item.after))) return false
-    return !isRationed(item) || (nextNotificationAt(notified) <= now && notified.push(now) > 0)
+    if (!isRationed(item)) return true
+    if (nextNotificationAt(notified) > now) return false
+    notified.push(now)
+    return true
   })
 }

@@ -1,9 +1,9 @@
 import { dueItems, holdOf, isRationed, type Hold } from './budget.ts'
-import { noteAfterText } from './compose.ts'
 import { newClientId, type OutboxLine, type Outgoing, type OutgoingFile } from './lines.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
 import { Sender } from './sender.ts'
+import type { UnjournaledLetter } from './unjournaled.ts'
 
 /** Why something has not been sent. */
 export type Obstacle = Hold['reason'] | 'rationed' | 'network' | 'disk'
@@ -59,15 +59,17 @@ export class Outbox {
   post(letter: Letter): Item[] {
     const { out } = enclose(letter)
     this.#setup.journal.append({ type: 'post', out })
-    return this.#mailbox(letter.to).itemsOf({ parts: out.map(({ key }) => ({ key, end: 0 })) })
+    const { items } = this.#mailbox(letter.to)
+    return out.flatMap(({ key }) => items.get(key) ?? [])
   }
 
   /** Adds a text that is only worth sending until `signal` is aborted, and not after a restart. */
   postPassing(letter: Letter & { kind: 'prompt' | 'progress' }, signal: AbortSignal): Item {
     const mailbox = this.#mailbox(letter.to)
     // The newest word on progress replaces any that has not gone yet.
-    for (const { key, kind } of mailbox.items.values())
-      if (kind === 'progress' && kind === letter.kind) mailbox.items.delete(key)
+    for (const { key, kind } of mailbox.items.values()) {
+      if (kind === 'progress' && letter.kind === 'progress') mailbox.items.delete(key)
+    }
     const item = mailbox.add({ key: newClientId(), ...letter, text: letter.text.trimEnd() })
     signal.addEventListener('abort', () => {
       mailbox.items.delete(item.key)
@@ -78,15 +80,9 @@ export class Outbox {
     return item
   }
 
-  /** Sends a text once, without the journal: because that cannot be written, or the reader may not be in it. */
-  postUnjournaled(to: string, text: string, contextToken = this.contextToken(to)): void {
-    const { limits, wording } = this.#setup
-    const cut = this.#setup.cutter(text)
-    for (let offset = 0; offset < text.length;) {
-      const bubble = cut(offset, limits.bubbleChars - noteAfterText(wording.budgetSpent).length)
-      this.#sender.unjournaled.push({ to, clientId: newClientId(), text: bubble.text, contextToken })
-      offset = bubble.end
-    }
+  /** Sends a text without the journal: because that cannot be written, or the reader may not be in it. */
+  postUnjournaled(letter: UnjournaledLetter): void {
+    this.#sender.unjournaled.add(letter)
     this.#sender.wake()
   }
 

@@ -1,14 +1,13 @@
 import { Wakeup } from '../store/wakeup.ts'
-import { dueItems, holdOf, isRationed, nextNotificationAt, RESERVED_SENDS } from './budget.ts'
-import { composeBubble, noteAfterText, type Cutter } from './compose.ts'
+import { dueItems, holdOf, isRationed, lastNoteFor, nextNotificationAt, resendDelayMs } from './budget.ts'
+import { LAST_RESEND_MS, RESERVED_SENDS } from './budget.ts'
+import { composeBubble, type Cutter } from './compose.ts'
 import type { Bubble, BubbleOutcome } from './lines.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { Carrier, Envelope, OutboxSetup, SendResult } from './ports.ts'
 import { removeSnapshot } from './snapshots.ts'
+import { Unjournaled } from './unjournaled.ts'
 import { failureNotice, Uploader } from './uploader.ts'
-
-const FIRST_RESEND_MS = 2000
-const LAST_RESEND_MS = 30_000
 
 /** The one serial, paced sender of everything that the bridge says. */
 export class Sender {
@@ -19,9 +18,8 @@ export class Sender {
   /** Items that are journaled and not to go yet. */
   readonly deferred = new Set<string>()
   /** Mailboxes whose pending bubble met a network failure, and when it is tried again, on the monotonic clock. */
-  readonly resends = new Map<Mailbox, { at: number; delayMs: number; code: string }>()
-  /** Texts that bypass the journal. Each is tried once. */
-  readonly unjournaled: (Envelope & { text: string })[] = []
+  readonly resends = new Map<Mailbox, { at: number; silences: number; code: string }>()
+  readonly unjournaled: Unjournaled
 
   readonly #setup: OutboxSetup
   readonly #wakeup = new Wakeup()
@@ -37,6 +35,7 @@ export class Sender {
     const sinceLastMs = Math.max(0, Date.now() - setup.mailboxes.lastSentAt)
     this.#setup = setup
     this.#nextSendAt = performance.now() + setup.limits.sendIntervalMs - sinceLastMs
+    this.unjournaled = new Unjournaled(setup)
     this.#uploader = new Uploader(setup, () => this.wake())
     this.#stopped = this.#run()
   }
@@ -54,7 +53,7 @@ export class Sender {
 
   async #run(): Promise<void> {
     await Promise.resolve() // Let the wiring finish.
-    while (!this.#closing.signal.aborted) {
+    while (!this.#isClosing()) {
       try {
         const next = this.#next()
         await (typeof next === 'number' ? this.#wakeup.wait(next) : next)
@@ -71,9 +70,9 @@ export class Sender {
     const carrier = this.#setup.carrier()
     if (!carrier) return Infinity
     const paceMs = this.#nextSendAt - performance.now()
-    const direct = paceMs <= 0 && this.unjournaled.shift()
-    if (direct) return this.#sendUnjournaled(carrier, direct)
-    let waitMs = this.unjournaled.length > 0 ? paceMs : Infinity
+    const direct = this.unjournaled.next()
+    let waitMs = Math.max(direct?.waitMs ?? Infinity, paceMs)
+    if (direct && waitMs === 0) return this.unjournaled.send(direct.slip, (sent) => this.#transmit(carrier, sent))
     if (journal.fault) return waitMs
 
     const now = Date.now()
@@ -106,15 +105,10 @@ export class Sender {
     )
   }
 
-  #lastNote(mailbox: Mailbox | undefined): string | undefined {
-    const { limits, wording } = this.#setup
-    return mailbox?.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined
-  }
-
   #compose(mailbox: Mailbox, items: Item[], carrier: Carrier): Bubble | undefined {
     return composeBubble(items, {
       bubbleChars: this.#setup.limits.bubbleChars,
-      lastNote: this.#lastNote(mailbox),
+      lastNote: lastNoteFor(mailbox, this.#setup),
       uploadOf: (item) => this.#uploader.resultFor(item, carrier.bot),
       cutterOf: (item) => {
         const cutter = this.#cutters.get(item) ?? this.#setup.cutter(item.text ?? '')
@@ -130,7 +124,7 @@ export class Sender {
     this.#lastServed = mailbox
     if (!mailbox.pending) journal.append({ type: 'bubble', ...bubble })
     // The bubble is on disk before it leaves, so that after a crash the same one goes again under the same id.
-    if (!(await journal.trySync()) || this.#closing.signal.aborted) return
+    if (!(await journal.trySync()) || this.#isClosing()) return
     const items = mailbox.itemsOf(bubble)
     // The budget's last bubble goes even when it is stale, or nothing would tell the user to write.
     const isStale = parts.length > 0 && items.length === 0 && !bubble.noteLength
@@ -149,24 +143,12 @@ export class Sender {
       this.#settle(mailbox, bubble, { outcome: 'outdated', code: result.code })
     } else if (!this.#isClosing()) {
       const code = 'code' in result ? result.code : result.outcome
-      const delayMs = Math.min(LAST_RESEND_MS, 2 * (this.resends.get(mailbox)?.delayMs ?? FIRST_RESEND_MS / 2))
-      this.resends.set(mailbox, { at: performance.now() + delayMs, delayMs, code })
+      const silences = (this.resends.get(mailbox)?.silences ?? 0) + 1
+      const delayMs = resendDelayMs(silences)
+      this.resends.set(mailbox, { at: performance.now() + delayMs, silences, code })
       log.warn('send outcome unknown', { id: parts[0]?.message, clientId, code, resendInMs: delayMs })
     }
     this.progress.notify()
-  }
-
-  async #sendUnjournaled(carrier: Carrier, envelope: Envelope & { text: string }): Promise<void> {
-    const { journal, log, mailboxes } = this.#setup
-    const { to, clientId } = envelope
-    const mailbox = mailboxes.find(to)
-    const text = envelope.text + noteAfterText(this.#lastNote(mailbox))
-    const { outcome } = await this.#transmit(carrier, { ...envelope, text })
-    log.info('direct notice', { to, outcome })
-    // It spent a send all the same.
-    if (mailbox && (outcome === 'accepted' || outcome === 'unconfirmed')) {
-      journal.append({ type: 'sent', to, clientId, parts: [], outcome })
-    }
   }
 
   async #transmit(carrier: Carrier, envelope: Envelope): Promise<SendResult> {

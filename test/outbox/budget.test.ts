@@ -90,7 +90,7 @@ describe('the send budget', () => {
   it('counts a text that bypasses the journal, which keeps to the limit and carries the note too', async () => {
     const box = await openOutbox({ bubbleChars: 200 })
     await box.spend(8)
-    box.outbox.postUnjournaled(ME, '字'.repeat(210))
+    box.outbox.postUnjournaled({ to: ME, text: '字'.repeat(210) })
     box.post('held')
     await pass(MINUTE)
     expect(box.shown).toHaveLength(2)

@@ -155,7 +155,7 @@ it('keeps an answer in memory while the disk is full, and sends it when there is
   await pass(10_000)
   expect(box.outbox.fateOf(item)).toBe('disk')
   expect(writes).toHaveBeenCalledTimes(11)
-  box.outbox.postUnjournaled(ME, 'the disk is full')
+  box.outbox.postUnjournaled({ to: ME, text: 'the disk is full' })
   await pass(2000)
   writes.mockRestore()
   await pass(MINUTE)

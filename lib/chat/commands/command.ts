@@ -9,6 +9,7 @@ export interface Call {
   /** What follows the name, as typed. */
   argument: string
   record: MessageRecord
+  /** Aborted once the command is stopped or out of time. After a wait, check it before changing anything. */
   signal: AbortSignal
 }
 

@@ -5,7 +5,7 @@ import type { Chat } from '../chat.ts'
 import { parseSlash } from '../slash.ts'
 import { statusText } from '../status.ts'
 import type { Call, Command, CommandResult } from './command.ts'
-import { distrust, trust, trustlist } from './guests.ts'
+import { changeTrust, trustlist } from './guests.ts'
 import { nativeNames } from './native.ts'
 import { cancel, decide, listQueue, next, retry, stop } from './queue.ts'
 import { current, fresh, history, pinSession, sessions, unbind } from './sessions.ts'
@@ -47,8 +47,8 @@ export const COMMANDS: Command[] = [
   { name: 'cwd', role: 'owner', waits: 'always', run: cwd },
   { name: 'preset', role: 'owner', waits: 'always', argument: 'number', run: preset },
   { name: 'prompt', role: 'anyone', waits: 'always', run: prompt },
-  { name: 'trust', role: 'owner', waits: 'never', run: trust },
-  { name: 'distrust', role: 'owner', waits: 'never', run: distrust },
+  { name: 'trust', role: 'owner', waits: 'never', run: changeTrust('trust') },
+  { name: 'distrust', role: 'owner', waits: 'never', run: changeTrust('distrust') },
   { name: 'trustlist', role: 'owner', waits: 'never', run: trustlist },
   { name: 'help', aliases: ['帮助'], role: 'anyone', waits: 'never', run: help },
 ]

@@ -1,5 +1,5 @@
 import { readMessage } from '../../protocol/inbound.ts'
-import { leadOf, writtenAt, type MessageRecord } from '../../queue/ledger.ts'
+import { leadOf, writtenAt, type Ledger, type MessageRecord } from '../../queue/ledger.ts'
 import type { Material } from '../../queue/lines.ts'
 import { wasInterrupted } from '../../queue/recovery.ts'
 import { lines, plain } from '../../text/format.ts'
@@ -28,8 +28,12 @@ export function next({ outbox, wording }: Chat, { sender }: Call): string {
   return outbox.release(sender) ? '' : wording.command.nothingHeld
 }
 
-export async function listQueue({ conversations, journal, queue, wording }: Chat, { sender }: Call): Promise<string> {
+export async function listQueue(
+  { conversations, journal, queue, wording }: Chat,
+  { sender, signal }: Call,
+): Promise<string> {
   await journal.synced()
+  signal.throwIfAborted()
   const waiting = queue.waiting(sender)
   const listed = waiting.slice(0, MOST_LISTED)
   await conversations.update(sender, { listedMessages: listed.map(({ id }) => id) })
@@ -65,17 +69,38 @@ export async function retry(chat: Chat, { sender, record, signal }: Call): Promi
   const { retryOf, n } = record.arrival
   // A retry from the panel names its message.
   const originals = retryOf
-    ? ledger.recent.filter((other) => leadOf(other) === retryOf)
+    ? recentTurn(ledger, retryOf)
     : ledger.lastUnanswered(sender).filter(({ arrival }) => arrival.n < n)
   const [lead] = originals
   if (!lead?.outcome) return chat.wording.command.nothingToRetry
-  const redo =
-    lead.attempt?.redo ?? (await Promise.all(originals.map((original) => materialOf(chat, original, signal))))
+  const earlier = lead.attempt?.redo
+  const sources = sourcesOf(ledger, originals)
+  const hasLostSources = earlier && earlier.length !== sources.length
+  const redo = hasLostSources
+    ? earlier
+    : await Promise.all(sources.map((source, index) => materialOf(chat, source, earlier?.[index], signal)))
   return { retryOf: lead.id, redo, interruptedIn: wasInterrupted(lead.outcome) ? lead.attempt?.session : undefined }
 }
 
+function recentTurn(ledger: Ledger, leadId: string): MessageRecord[] {
+  return ledger.recent.filter((record) => leadOf(record) === leadId)
+}
+
+/** The messages that a turn goes back to through any retries, as far as they are still among the recent ones. */
+function sourcesOf(ledger: Ledger, turn: MessageRecord[]): MessageRecord[] {
+  const retryOf = turn[0]?.attempt?.retryOf
+  return retryOf ? sourcesOf(ledger, recentTurn(ledger, retryOf)) : turn
+}
+
 /** Attachments that were still on their way, failed, or have been deleted since are fetched again. */
-async function materialOf(chat: Chat, record: MessageRecord, signal: AbortSignal): Promise<Material> {
-  const message = readMessage(record.arrival.raw)
-  return { text: record.arrival.text, ...(message ? await fetchExtras(chat, record, message, signal) : record.extras) }
+async function materialOf(
+  chat: Chat,
+  source: MessageRecord,
+  earlier: Material | undefined,
+  signal: AbortSignal,
+): Promise<Material> {
+  const message = readMessage(source.arrival.raw)
+  const extras = earlier ?? source.extras
+  const fetched = message ? await fetchExtras(chat, { ...source, extras }, message, signal) : extras
+  return { text: source.arrival.text, ...fetched }
 }

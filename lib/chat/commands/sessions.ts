@@ -33,7 +33,7 @@ export function pinSession(argument: string, { listedSessions }: PersonState): s
 }
 
 export function sessions(chat: Chat, call: Call): Promise<string> {
-  return call.argument ? bind(chat, call) : list(chat, call.sender)
+  return call.argument ? bind(chat, call) : list(chat, call)
 }
 
 export async function history({ conversations, host, wording }: Chat, { sender, argument }: Call): Promise<string> {
@@ -50,11 +50,12 @@ function mayBind({ conversations }: Chat, sender: string, id: string): boolean {
   return !isBridgeSession(id) || id.startsWith(conversations.prefixOf(sender))
 }
 
-async function list(chat: Chat, sender: string): Promise<string> {
+async function list(chat: Chat, { sender, signal }: Call): Promise<string> {
   const { conversations, host, journal, wording } = chat
   const { sessionMarks, noSessions } = wording.command
   await journal.synced()
   const recent = (await host.catalog.sessions((id) => mayBind(chat, sender, id))).slice(0, MOST_SESSIONS)
+  signal.throwIfAborted()
   await conversations.update(sender, { listedSessions: recent.map(({ id }) => id) })
   const items = recent.map(({ id, title, activeAt, isRunning }) => {
     const marks = [isRunning && sessionMarks.running, id === conversations.currentId(sender) && sessionMarks.current]
@@ -63,7 +64,7 @@ async function list(chat: Chat, sender: string): Promise<string> {
   return items.length > 0 ? wording.command.sessions(items) : noSessions
 }
 
-async function bind(chat: Chat, { sender, argument, record }: Call): Promise<string> {
+async function bind(chat: Chat, { sender, argument, record, signal }: Call): Promise<string> {
   const { conversations, host, wording } = chat
   const ending = (record.extras?.argument ?? plain(argument)).toLowerCase()
   const isLongEnough = record.extras?.argument !== undefined || ending.length >= SHORTEST_ID_ENDING
@@ -72,6 +73,7 @@ async function bind(chat: Chat, { sender, argument, record }: Call): Promise<str
   if (!id || !mayBind(chat, sender, id)) return wording.command.noSuchSession
   if (host.catalog.isArchived(id)) return wording.command.sessionArchived
   const isOwn = id === conversations.ownId(sender)
+  signal.throwIfAborted()
   await conversations.update(sender, { bound: isOwn ? undefined : id })
   return isOwn ? wording.command.unbound : wording.command.bound(clip((await host.catalog.title(id)) ?? id, 60))
 }

@@ -81,6 +81,7 @@ async function change(
   confirmation: string,
   needsFresh: boolean,
 ): Promise<string> {
+  call.signal.throwIfAborted()
   await chat.conversations.update(call.sender, needsFresh ? { ...settings, generation: call.record.id } : settings)
   return show(chat, call, lines(confirmation, needsFresh && chat.wording.setting.needsFresh))
 }
