@@ -95,7 +95,11 @@ export class MessageWork extends Work {
 
   /** A turn can outlive a reload, and be stopped before recovery has found it. */
   #cancelWhenFound(inspection: Promise<[Conversation, Finding]>): void {
-    inspection.then(([, finding]) => finding.kind === 'running' && finding.turn.cancel()).catch(() => undefined) // A session that cannot be opened runs nothing.
+    inspection
+      .then(([, finding]) => {
+        if (finding.kind === 'running') finding.turn.cancel()
+      })
+      .catch(() => undefined) // A session that cannot be opened runs nothing.
   }
 
   async #handOver(conversation: Conversation, attempt: Attempt, command?: string): Promise<void> {

@@ -12,6 +12,12 @@ import type { Work, Workshop } from './work.ts'
 /** A sender's further messages are refused, each with a notice, while this many wait. */
 export const MOST_WAITING = 2000
 
+export interface Stopped {
+  records: MessageRecord[]
+  /** A turn was under way, and not only messages waiting. */
+  wasRunning: boolean
+}
+
 /** Every sender's messages, from their arrival to their end. */
 export class Queue {
   readonly ledger: Ledger
@@ -38,6 +44,7 @@ export class Queue {
   /** Journals a message. Gives nothing if the journal already has it. */
   receive(arrival: Arrival): MessageRecord | undefined {
     const { id: given, from, ...rest } = arrival
+    // Two senders' messages may have the same id.
     const id = (this.ledger.senderOf(given) ?? from) === from ? given : `${given}-${from}`
     if (this.ledger.senderOf(id) || (rest.fingerprint && this.ledger.hasFingerprint(rest.fingerprint))) return undefined
     this.#workshop.journal.append({ id, state: 'received', from, ...rest })
@@ -90,9 +97,7 @@ export class Queue {
     const outcome: Setback = { state: 'stopped', reason }
     const older = [...this.ledger.lane(sender)].filter((record) => !command || precedes(record, command))
     const wasRunning = older[0]?.state === 'running'
-    // A goal runs as a chain of turns, so one that began while the command was on its way is meant too.
-    const limit = command ? Date.parse(command.arrival.at) : Infinity
-    const ownTurns = (this.#lanes.get(sender)?.agentWork ?? []).filter((work) => work.startedAt <= limit)
+    const ownTurns = (this.#lanes.get(sender)?.agentWork ?? []).filter((work) => !command || beganBefore(work, command))
     const turns = all || !wasRunning ? ownTurns : []
     const records = all ? older : older.slice(0, turns.length > 0 ? 0 : 1)
     this.#workshop.journal.atomically(() => {
@@ -112,9 +117,8 @@ export class Queue {
 
   /** Everyone who has, or lately had, something in the queue. */
   senders(): string[] {
-    return [
-      ...new Set([...this.#lanes.keys(), ...Array.from(this.ledger.open.values(), ({ arrival }) => arrival.from)]),
-    ]
+    const unfinished = Array.from(this.ledger.open.values(), ({ arrival }) => arrival.from)
+    return [...new Set([...this.#lanes.keys(), ...unfinished])]
   }
 
   /** Waits until `isDone` holds, checking after each line of the journal. */
@@ -159,16 +163,16 @@ export class Queue {
     this.#preparing.set(record, preparation)
     extras
       .then(markQueued, (error: unknown) => {
-        if (!preparation.signal.aborted)
-          this.giveUp(record, { state: 'failed', stage: 'receive', error: faultOf(error) })
+        if (preparation.signal.aborted) return
+        this.giveUp(record, { state: 'failed', stage: 'receive', error: faultOf(error) })
       })
       .finally(() => this.#preparing.delete(record))
       .catch((error: unknown) => log.error('preparing failed', error, { id: record.id }))
   }
 }
 
-export interface Stopped {
-  records: MessageRecord[]
-  /** A turn was under way, and not only messages waiting. */
-  wasRunning: boolean
+/** By the command's arrival: a goal runs as a chain of turns, so one that began while it was on its way is meant too. */
+function beganBefore({ startedAt }: Work, command: MessageRecord): boolean {
+  // A start in the future means that the clock was set back.
+  return startedAt <= Date.parse(command.arrival.at) || startedAt > Date.now()
 }

@@ -13,6 +13,8 @@ export interface Alarms {
   timeout(stage: TimeoutStage): void
   progress(elapsedMs: number, step: Step): void
   desktopBusy(): void
+  /** Something threw in a tick. Thrown on from a timer, it would end all of DSH. */
+  fault(error: unknown): void
 }
 
 const LONGEST_TICK_MS = 5000
@@ -44,7 +46,13 @@ export class Watchdog {
     this.#alarms = alarms
     this.#tickMs = Math.max(SHORTEST_TICK_MS, Math.min(LONGEST_TICK_MS, Math.min(...spans) / 10))
     this.#nextProgressMs = progressNoticeMs || Infinity
-    const timer = setInterval(() => this.#tick(), this.#tickMs)
+    const timer = setInterval(() => {
+      try {
+        this.#tick()
+      } catch (error) {
+        alarms.fault(error)
+      }
+    }, this.#tickMs)
     signal.addEventListener('abort', () => clearInterval(timer))
   }
 

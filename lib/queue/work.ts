@@ -39,7 +39,7 @@ export abstract class Work {
   #timedOut = false
 
   constructor(workshop: Workshop, subject: Subject) {
-    const { desk, limits } = workshop
+    const { desk, limits, log } = workshop
     const { signal } = this.#over
     this.workshop = workshop
     this.subject = subject
@@ -48,12 +48,12 @@ export abstract class Work {
       {
         timeout: (stage) => {
           this.#timedOut = true
-          const setback: Setback = { state: 'timeout', stage }
           // Held back, so that the news of a conversation given up comes in the same bubble.
-          this.end(setback, desk.notice(subject, setback, this.#settled.promise))
+          this.giveUp({ state: 'timeout', stage }, this.#settled.promise)
         },
         progress: (elapsedMs, step) => desk.showProgress(subject.sender, elapsedMs, step, signal),
         desktopBusy: () => desk.showDesktopBusy(subject.sender, signal),
+        fault: (error) => log.error('watchdog failed', error, { id: this.#id }),
       },
       signal,
     )
@@ -76,13 +76,13 @@ export abstract class Work {
     try {
       await this.perform().catch((error: unknown) => {
         if (this.signal.aborted) return
-        log.error('work failed', error, { id: this.subject.records[0]?.id, stage: this.stage })
+        log.error('work failed', error, { id: this.#id, stage: this.stage })
         this.giveUp({ state: 'failed', stage: this.stage, error: faultOf(error) })
       })
       if (closing.aborted && !this.hasEnded) this.#turn?.withdraw()
       else await this.#cancelLeftovers()
     } catch (error) {
-      if (!closing.aborted) log.error('clean-up failed', error, { id: this.subject.records[0]?.id })
+      if (!closing.aborted) log.error('clean-up failed', error, { id: this.#id })
     } finally {
       closing.removeEventListener('abort', leave)
       this.leave()
@@ -135,8 +135,20 @@ export abstract class Work {
     this.end({ state: 'replied' }, await this.during(this.workshop.desk.answer(this.subject, conversation, result)))
   }
 
-  protected giveUp(setback: Setback): void {
-    this.end(setback, this.workshop.desk.notice(this.subject, setback))
+  /** The work ends even if its notice cannot be made, or the lane would take the same message up for ever. */
+  protected giveUp(setback: Setback, heldUntil?: Promise<void>): void {
+    let notice: Reply = {}
+    try {
+      notice = this.workshop.desk.notice(this.subject, setback, heldUntil)
+    } catch (error) {
+      this.workshop.log.error('notice failed', error, { id: this.#id })
+    }
+    this.end(setback, notice)
+  }
+
+  /** Of the message that leads the turn, for the log. */
+  get #id(): string | undefined {
+    return this.subject.records[0]?.id
   }
 
   async #cancelLeftovers(): Promise<void> {

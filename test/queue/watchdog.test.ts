@@ -27,6 +27,7 @@ function watch(step: Step, limits: Partial<Limits> = {}) {
       },
       progress: (elapsedMs, { kind }) => alarms.push(`${kind} at ${elapsedMs / SECOND}`),
       desktopBusy: () => alarms.push('busy'),
+      fault: (error) => alarms.push(String(error)),
     },
     over.signal,
   )

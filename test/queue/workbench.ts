@@ -26,6 +26,9 @@ export class Workbench {
   readonly errors: unknown[] = []
   /** Opening the conversation waits for this. */
   opening: Promise<unknown> | undefined
+  /** What a test puts in the place of the usual. Set them before `start`. */
+  desk: Partial<Desk> = {}
+  limits = {}
 
   readonly #root = mkdtempSync(join(tmpdir(), 'wq-queue-'))
   readonly #sessionLog = new Map<string, Finding>()
@@ -36,7 +39,7 @@ export class Workbench {
   async start() {
     const ledger = new Ledger()
     const log = { info() {}, warn() {}, error: (...what: unknown[]) => this.errors.push(what) } as unknown as Log
-    const limits = { ...LIMITS, progressNoticeMs: 0, busyNoticeMs: 0, mergeWindowMs: HOUR_MS }
+    const limits = { ...LIMITS, progressNoticeMs: 0, busyNoticeMs: 0, mergeWindowMs: HOUR_MS, ...this.limits }
     this.#journal = await Journal.open(this.#root, [ledger])
     this.queue = new Queue({ journal: this.#journal, ledger, log, limits, desk: this.#desk() })
     this.queue.resume()
@@ -133,6 +136,7 @@ export class Workbench {
       showWorking: nothing,
       showProgress: nothing,
       showDesktopBusy: nothing,
+      ...this.desk,
     }
   }
 }
