@@ -117,8 +117,10 @@ export function readConfig(given: unknown, dataFolder: string): ConfigReading {
   config.cwd = join(dataFolder, 'workspace')
   const faults: ((startup: Wording['startup']) => string)[] = []
   const isMapping = typeof (given ?? {}) === 'object' && !Array.isArray(given)
-  if (!isMapping)
+  if (!isMapping) {
+    // With no key to go by, a secret is looked for in the text itself.
     faults.push((startup) => startup.badValue('config', shown(JSON.stringify(given), given), startup.allowed.mapping))
+  }
   for (const [spelling, value] of Object.entries(isMapping ? (given ?? {}) : {})) {
     const key = KEYS.find((known) => known.toLowerCase() === plain(spelling))
     if (!key) {

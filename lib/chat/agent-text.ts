@@ -50,8 +50,10 @@ function describeFile({ kind, name, size, ref, path, mediaType, undecoded, probl
   const facts = [name && JSON.stringify(clip(name, 120)), size !== undefined && byteSize(size), mediaType]
     .filter(Boolean)
     .join(', ')
-  if (!path)
-    return `[Attachment (${kind}) not received${facts && `: ${facts}`}. Reason: ${problem ?? 'unknown'}. You do not have its content.]`
+  if (!path) {
+    const reason = `Reason: ${problem ?? 'unknown'}. You do not have its content.`
+    return `[Attachment (${kind}) not received${facts && `: ${facts}`}. ${reason}]`
+  }
   const caveat = undecoded ? '. It has no transcript and could not be decoded, so it is raw SILK audio' : ''
   return `[Attachment ${ref ? `${ref} ` : ''}(${kind}): ${facts}, saved at ${path}${caveat}]`
 }

@@ -29,6 +29,7 @@ const PersonSchema = v.object({
   listedMessages: v.optional(v.array(v.string())),
 })
 const FileSchema = v.object({ people: v.optional(v.record(v.string(), PersonSchema), {}) })
+type PeopleFile = StateFile<v.InferOutput<typeof FileSchema>>
 
 export type PersonState = v.InferOutput<typeof PersonSchema>
 
@@ -44,13 +45,14 @@ export interface ConversationsSetup {
 /** Which conversation each sender is in, and with which settings. */
 export class Conversations {
   readonly #setup: ConversationsSetup
-  readonly #file: StateFile<v.InferOutput<typeof FileSchema>>
+  readonly #file: PeopleFile
+  #lastOwner: string | undefined
 
   static async open(setup: ConversationsSetup): Promise<Conversations> {
     return new Conversations(setup, await StateFile.open(join(setup.folder, 'conversations.json'), FileSchema))
   }
 
-  private constructor(setup: ConversationsSetup, file: StateFile<v.InferOutput<typeof FileSchema>>) {
+  private constructor(setup: ConversationsSetup, file: PeopleFile) {
     this.#setup = setup
     this.#file = file
   }
@@ -154,8 +156,10 @@ export class Conversations {
     return this.#file.settled()
   }
 
+  /** After a logout there is no owner, but what is still under way for the last one must not become a guest's. */
   #isOwner(sender: string): boolean {
-    return sender === this.#setup.access.owner
+    this.#lastOwner = this.#setup.access.owner ?? this.#lastOwner
+    return sender === this.#lastOwner
   }
 
   /** By role too, so that an owner who becomes a guest takes nothing along. */

@@ -84,15 +84,17 @@ export function ownerTools(control: BridgeControl): Tool[] {
 
 async function notify(control: BridgeControl, args: unknown, caller: Caller): Promise<string> {
   const parsed = v.safeParse(NotifySchema, args)
-  if (!parsed.success)
+  if (!parsed.success) {
     throw new Error('Not sent: `message` must be text that is not empty, and `files` a list of paths.')
+  }
   const { chat } = control
   const owner = chat?.access.owner
   if (!chat) throw new Error(`Not sent. ${describePhase(control)}`)
   if (!owner) throw new Error('Not sent: nobody is logged in to WeChat, or no owner is set.')
   const { config, journal, outbox } = chat
-  if (outbox.status(owner).held >= MOST_HELD)
+  if (outbox.status(owner).held >= MOST_HELD) {
     throw new Error(`Not sent: ${MOST_HELD} messages are already waiting for the owner.`)
+  }
 
   const named = parsed.output.files.map((path) =>
     isAbsolute(path) || /^(\.[\\/])?deliverables[\\/]/.test(path) ? path : join('deliverables', path),

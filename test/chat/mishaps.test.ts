@@ -14,20 +14,32 @@ async function start(catalog = {}) {
   fakeClock()
   const folder = tempFolder()
   const world = new World(folder)
-  const { chat, close } = await startBridge({
+  const login = { account: { botId: 'bot', token: 'token', userId: OWNER } as object | undefined }
+  const bridge = await startBridge({
     folder,
     config: readConfig({ language: 'en', sendBudget: QUOTA }, folder).config,
     host: { ...world.host, catalog },
     log: { info() {}, warn() {}, error() {} },
-    account: () => ({ botId: 'bot', token: 'token', userId: OWNER }),
+    account: () => login.account,
   } as any)
-  onTestFinished(close)
+  onTestFinished(bridge.close)
   const say = async (text: string) => {
     world.write(OWNER, text)
     await pass(MINUTE)
   }
   const shown = () => world.phone.map(({ text }) => text)
-  return { chat, folder, world, say, shown }
+  const logOut = () => {
+    login.account = undefined
+    return bridge.followLogin()
+  }
+  return { chat: bridge.chat, folder, world, say, shown, logOut }
+}
+
+function sendFiles(world: World, names: string[], text: string) {
+  const files = names.map((file_name) => ({ type: 4, file_item: { file_name } }))
+  const item_list = [...files, { type: 1, text_item: { text } }]
+  world.hand({ message_id: '1', from_user_id: OWNER, message_type: 1, create_time_ms: Date.now(), item_list })
+  return pass(MINUTE)
 }
 
 describe('the notice of a full disk', () => {
@@ -133,11 +145,25 @@ it('fetches what is still missing on a retry of a retry, and keeps what came mea
     writeFileSync(path, name)
     return { size: name.length }
   }
-  const files = ['a.txt', 'b.txt'].map((file_name) => ({ type: 4, file_item: { file_name } }))
-  const item_list = [...files, { type: 1, text_item: { text: 'error 1' } }]
-  world.hand({ message_id: '1', from_user_id: OWNER, message_type: 1, create_time_ms: Date.now(), item_list })
-  await pass(MINUTE)
+  await sendFiles(world, ['a.txt', 'b.txt'], 'error 1')
   for (available of ['a.txt', 'b.txt']) await say('/retry')
   const [{ files: given }] = journalLines(folder).findLast(({ redo }) => redo).redo
   expect(given.map(({ name, problem }) => problem ?? name)).toEqual(['a.txt', 'b.txt'])
+})
+
+it('does not take the owner for a guest when a logout comes between their downloads', async () => {
+  const { chat, world, logOut } = await start()
+  const open = vi.spyOn(chat.host, 'open')
+  const slow = Promise.withResolvers<void>()
+  chat.link.download = async (_attachment, path) => {
+    await slow.promise
+    writeFileSync(path, 'x')
+    return { size: 1 }
+  }
+  await sendFiles(world, ['1', '2', '3', '4', '5'], 'short 1')
+  const own = chat.conversations.ownId(OWNER)
+  await logOut()
+  slow.resolve()
+  await pass(MINUTE)
+  expect(open.mock.calls.map(([session]) => session)).toEqual(Array(5).fill(own))
 })

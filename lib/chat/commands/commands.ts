@@ -14,6 +14,9 @@ import { cwd, model, preset, prompt } from './settings.ts'
 /** How long /help waits for a conversation to open, which is needed to list DSH's commands. */
 const OPENING_MS = 20_000
 
+/** A name with its argument hard against it, as in `/stopall` and `/cancel2`. */
+const GLUED = /^(stop(?=[-_]?all$)|\D+(?=\d+$))[-_]?(.+)$/
+
 /** The bridge's own commands, in the order of /help. */
 export const COMMANDS: Command[] = [
   { name: 'stop', role: 'anyone', waits: 'never', run: stop },
@@ -67,7 +70,7 @@ export function invocationOf(text: string): Invocation | undefined {
   const { name = '', argument = '' } = parseSlash(text) ?? {}
   const command = BY_NAME.get(name)
   if (command) return { command, argument }
-  const [, stem = '', glued = ''] = /^(stop(?=[-_]?all$)|\D+(?=\d+$))[-_]?(.+)$/.exec(name) ?? []
+  const [, stem = '', glued = ''] = GLUED.exec(name) ?? []
   const stemmed = BY_NAME.get(stem)
   return stemmed && !argument && (stemmed.argument === 'number' || glued === 'all')
     ? { command: stemmed, argument: glued }

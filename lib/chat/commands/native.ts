@@ -10,6 +10,7 @@ const FOR_GUESTS = ['compact', 'goal', 'plan']
 /** It reports success, but all it does is start a download in a browser. */
 const DESKTOP_ONLY = ['export']
 
+/** Arguments that DSH knows only in this spelling, however they were typed. */
 const KEYWORD = /^(off|pause|resume|clear|read-only|workspace-write|danger-full-access)$/
 
 /** The commands of DSH's that someone in this role can use from WeChat. */
@@ -23,7 +24,8 @@ export function nativeLine(text: string, conversation: Conversation, role: Role 
   const slash = parseSlash(text)
   if (!slash || !conversation.commands().some(({ name }) => name === slash.name)) return undefined
   const { name, argument } = slash
-  if (!nativeNames(conversation, role).includes(name))
+  if (!nativeNames(conversation, role).includes(name)) {
     throw new ChatError(role === 'owner' ? 'DESKTOP_ONLY' : 'OWNER_ONLY')
+  }
   return `/${name} ${KEYWORD.test(plain(argument)) ? plain(argument) : argument}`.trim()
 }

@@ -5,12 +5,13 @@ import { extname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { fileTypeFromBlob } from 'file-type'
 import mime from 'mime'
-import { syncFolder } from '../../store/files.ts'
+import type { AttachedFile } from '../../queue/lines.ts'
+import { FOLDER_MODE, syncFolder } from '../../store/files.ts'
 import { isWithin, safeName, withSuffix } from './names.ts'
 import { Turnstile } from './turnstile.ts'
 import { silkToWav } from './voice.ts'
 
-export type AttachmentKind = 'image' | 'voice' | 'file' | 'video'
+type AttachmentKind = AttachedFile['kind']
 
 export interface SavedAttachment {
   /** A short id, the same whenever this attachment of this message is saved. */
@@ -46,7 +47,7 @@ const attempts = new Turnstile(1)
 
 async function attachmentsFolder(cwd: string): Promise<string> {
   const folder = join(cwd, 'attachments')
-  await mkdir(folder, { recursive: true, mode: 0o700 })
+  await mkdir(folder, { recursive: true, mode: FOLDER_MODE })
   if (!isWithin(await realpath(cwd), await realpath(folder))) {
     throw new Error(`${folder} is a link that leads out of the working directory`)
   }
@@ -119,7 +120,7 @@ async function save(id: string, { attachment, cwd, download }: SaveRequest): Pro
   const scratch = join(folder, `.${id.slice(0, 16)}.part`)
   const clear = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 3 })
   await clear()
-  await mkdir(scratch, { mode: 0o700 })
+  await mkdir(scratch, { mode: FOLDER_MODE })
   try {
     const draft = join(scratch, 'download')
     const { size } = await download(draft)

@@ -2,20 +2,13 @@ import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
 import { lstat, mkdir, open, readdir, realpath, rm, stat, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
-import { syncFolder } from '../../store/files.ts'
+import type { OutgoingFile } from '../../outbox/lines.ts'
+import { FILE_MODE, FOLDER_MODE, syncFolder } from '../../store/files.ts'
 import { findMentions } from '../../text/mentions.ts'
 import { isWithin } from './names.ts'
 
 const FOLDER = 'deliverables'
 const COPY_CHUNK = 2 ** 18
-
-export interface Deliverable {
-  name: string
-  /** The snapshot. */
-  path: string
-  source: string
-  size: number
-}
 
 export interface SkippedFile {
   name: string
@@ -24,7 +17,7 @@ export interface SkippedFile {
 }
 
 export interface Deliverables {
-  files: Deliverable[]
+  files: OutgoingFile[]
   skipped: SkippedFile[]
 }
 
@@ -37,7 +30,7 @@ export interface CollectRequest {
   maxBytes: number
 }
 
-type Snapshot = Pick<Deliverable, 'path' | 'size'> | SkippedFile['reason']
+type Snapshot = Pick<OutgoingFile, 'path' | 'size'> | SkippedFile['reason']
 
 /** For a path that is missing or out of reach. */
 const absent = (): undefined => undefined
@@ -84,7 +77,7 @@ async function mentionedFiles(text: string, cwd: string, realCwd: string): Promi
 
 /** Copies `size` bytes at most, so that a file that is still growing cannot pass the limit. */
 async function copy(source: FileHandle, size: number, path: string): Promise<number> {
-  const target = await open(path, 'wx', 0o600)
+  const target = await open(path, 'wx', FILE_MODE)
   try {
     const buffer = Buffer.allocUnsafe(Math.min(size, COPY_CHUNK))
     let copied = 0
@@ -114,7 +107,7 @@ async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest)
     if (opened.size === 0n) return 'empty'
     if (opened.size > maxBytes) return 'too-large'
 
-    await mkdir(snapshotDir, { recursive: true, mode: 0o700 })
+    await mkdir(snapshotDir, { recursive: true, mode: FOLDER_MODE })
     const size = await copy(source, Number(opened.size), path)
     await syncFolder(snapshotDir)
     return { path, size }

@@ -72,7 +72,9 @@ async function gather(
     const [before, attachment] = [earlier[index], attachments[index]]
     if (before?.path && (await isFile(before.path))) return before
     const fetched = attachment && (await fetchFile(chat, record, { attachment, messageId, index }, signal))
-    return fetched?.path || (fetched && !before?.path) ? fetched : { kind, name, size, problem: GONE }
+    // Of a file that was here once, its loss says more than a second download's failure.
+    const isGone = !fetched || (!fetched.path && before?.path)
+    return isGone ? { kind, name, size, problem: GONE } : fetched
   })
   return files.length > 0 ? Promise.all(files) : undefined
 }

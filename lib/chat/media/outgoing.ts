@@ -1,5 +1,5 @@
-import { snapshotFolder } from '../../outbox/snapshots.ts'
 import type { OutgoingFile } from '../../outbox/lines.ts'
+import { snapshotFolder } from '../../outbox/snapshots.ts'
 import { forWeChat } from '../../text/markdown.ts'
 import type { Chat } from '../chat.ts'
 import { collectDeliverables } from './deliverables.ts'
