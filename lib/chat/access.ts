@@ -64,14 +64,18 @@ export class Access {
     return known.includes(typed) ? typed : (known.find((id) => id?.toLowerCase() === typed.toLowerCase()) ?? typed)
   }
 
-  /** Only what departs from `allowFrom` is kept, so that a later edit of that list is not overruled unseen. */
-  setTrust(id: string, isTrusted: boolean): Promise<void> {
+  /** Gives whether that is a change, once all earlier ones have been made. */
+  async setTrust(id: string, isTrusted: boolean): Promise<boolean> {
     const { owner = '' } = this
-    return this.#file.update((state) => {
+    let isChange = false
+    await this.#file.update((state) => {
+      isChange = this.guests().includes(id) !== isTrusted
       const others = Object.entries(state.trust[owner] ?? {}).filter(([other]) => other !== id)
+      // Only what departs from `allowFrom` is kept, so that a later edit of that list is not overruled unseen.
       const departure = isTrusted === this.#allowFrom.includes(id) ? {} : { [id]: isTrusted }
       return { ...state, trust: { ...state.trust, [owner]: { ...Object.fromEntries(others), ...departure } } }
     })
+    return isChange
   }
 
   /** Gives whether this is the first time that the sender is refused. */

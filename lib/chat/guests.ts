@@ -1,10 +1,11 @@
 import type { Chat } from './chat.ts'
 
-/** Admits a guest or revokes one, at once. */
-export async function setGuest(chat: Chat, id: string, isTrusted: boolean): Promise<void> {
-  await chat.access.setTrust(id, isTrusted)
+/** Admits a guest or revokes one, at once. Gives whether that changed anything. */
+export async function setGuest(chat: Chat, id: string, isTrusted: boolean): Promise<boolean> {
+  if (!(await chat.access.setTrust(id, isTrusted))) return false
   chat.log.info(isTrusted ? 'guest trusted' : 'guest revoked', { guest: id })
   applyAccess(chat)
+  return true
 }
 
 /** Brings the queue and the outbox into line with who is admitted now. */

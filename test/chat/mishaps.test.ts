@@ -18,7 +18,7 @@ async function start(catalog = {}) {
   const bridge = await startBridge({
     folder,
     config: readConfig({ language: 'en', sendBudget: QUOTA }, folder).config,
-    host: { ...world.host, catalog },
+    host: { ...world.host, catalog, cancelAll() {} },
     log: { info() {}, warn() {}, error() {} },
     account: () => login.account,
   } as any)
@@ -109,6 +109,17 @@ describe('a command', () => {
     await pass(MINUTE)
     expect(shown().at(-1)).toContain('did not finish')
     expect(chat.access.guests()).toEqual([])
+  })
+
+  it.each([
+    [['/trust', '/distrust'], []],
+    [['/trust', '/distrust', '/trust'], [GUEST]],
+  ])('acts in its order when %j arrive in one batch', async (names, guests) => {
+    const { chat, world, shown } = await start()
+    for (const name of names) world.write(OWNER, `${name} ${GUEST}`)
+    await pass(MINUTE)
+    expect(chat.access.guests()).toEqual(guests)
+    expect(shown().join()).toContain('is no longer a guest')
   })
 
   it.each([

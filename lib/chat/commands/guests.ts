@@ -12,10 +12,9 @@ export function changeTrust(name: 'trust' | 'distrust'): Command['run'] {
     if (id === sender) return wording.guest.isOwner
     await journal.synced()
     signal.throwIfAborted()
-    const isTrusted = name === 'trust'
-    if (!isTrusted && !access.roleOf(id)) return wording.guest.notGuest(id)
-    await setGuest(chat, id, isTrusted)
-    return isTrusted ? wording.guest.trusted(id) : wording.guest.distrusted(id)
+    const isChange = await setGuest(chat, id, name === 'trust')
+    if (name === 'trust') return wording.guest.trusted(id)
+    return isChange ? wording.guest.distrusted(id) : wording.guest.notGuest(id)
   }
 }
 
