@@ -33,7 +33,7 @@ export class HostConversation implements Conversation {
     this.#setting = setting
     this.#log = log
     // A crash keeps the inbox, and a message that was stopped since would run with the next one.
-    for (const { id } of [...agent.inbox.nextTurn, ...agent.inbox.nextStep]) {
+    for (const id of setting.watch.pendingIds ?? []) {
       if (OUR_MESSAGE_ID.test(id)) agent.inbox.remove(id)
     }
   }

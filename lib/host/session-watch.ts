@@ -69,6 +69,18 @@ export class SessionWatch {
     return this.current?.origin === 'wechat' || this.current?.origin === 'agent'
   }
 
+  /** The ids of the messages in the agent's inbox, or `undefined` if the agent is gone or going. */
+  get pendingIds(): string[] | undefined {
+    if (this.isDisposed) return undefined
+    try {
+      const { nextTurn, nextStep } = this.agent.inbox
+      return [...nextTurn, ...nextStep].map(({ id }) => id)
+    } catch {
+      // Newer hosts close the inbox of an agent that is being disposed, and announce the disposal later.
+      return undefined
+    }
+  }
+
   cancel(turn: LiveTurn): void {
     if (this.current !== turn) return
     this.#wakesDesktopInput = true

@@ -102,7 +102,9 @@ export class Delivery extends TurnHandle implements Expectation {
   discarded({ id }: Message): void {
     if (id !== this.#dshId) return
     clearTimeout(this.#discardTimer)
-    this.#discardTimer = setTimeout(() => this.#isInInbox() || this.cancel(), DISPOSAL_GRACE_MS)
+    this.#discardTimer = setTimeout(() => {
+      if (this.#isInInbox() === false) this.cancel()
+    }, DISPOSAL_GRACE_MS)
   }
 
   idle(): void {
@@ -119,20 +121,19 @@ export class Delivery extends TurnHandle implements Expectation {
     clearTimeout(this.#discardTimer)
     if (watch.expectation !== this) return
     watch.expectation = undefined
-    if (!watch.isDisposed) watch.agent.inbox.remove(this.#dshId)
+    if (this.#isInInbox()) watch.agent.inbox.remove(this.#dshId)
   }
 
   #handOver(content: Block[]): void {
     const { watch } = this.setting
     if (watch.isDisposed) return this.disposed()
+    if (watch.expectation !== this) return
     // `user` is the only kind of source that every host's log accepts.
-    if (watch.expectation === this)
-      watch.agent.followup({ id: this.#dshId, role: 'user', content, source: { kind: 'user' } })
+    watch.agent.followup({ id: this.#dshId, role: 'user', content, source: { kind: 'user' } })
   }
 
-  #isInInbox(): boolean {
-    const { nextTurn, nextStep } = this.setting.watch.agent.inbox
-    return [...nextTurn, ...nextStep].some(({ id }) => id === this.#dshId)
+  #isInInbox(): boolean | undefined {
+    return this.setting.watch.pendingIds?.includes(this.#dshId)
   }
 }
 
