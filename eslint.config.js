@@ -16,7 +16,7 @@ const layers = {
   text: {},
   store: {},
 }
-const wiring = ['index', 'bridge', 'supervisor', 'accounts', 'config']
+const wiring = ['index', 'bridge', 'supervisor', 'accounts', 'config', 'load-failure']
 
 const anyOf = (names) => `^(\\.\\./)+(${names.join('|')})(/|\\.ts$)`
 

@@ -1,11 +1,15 @@
+import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { ownerTools } from './chat/tools.ts'
+import { pathInHome } from './host/dsh.ts'
 import { confineGuests } from './host/guests.ts'
-import { dataFolderOf, Host } from './host/host.ts'
+import { Host } from './host/host.ts'
 import { servePanel } from './host/panel-channel.ts'
 import { isBridgeSession } from './host/session-ids.ts'
 import { registerTools } from './host/tools.ts'
+import { explainLoadFailure } from './load-failure.ts'
 import { Panel } from './panel/panel.ts'
+import { DATA_FOLDER, dshHome } from './store/home.ts'
 import { Log } from './store/log.ts'
 import { Supervisor } from './supervisor.ts'
 
@@ -21,28 +25,33 @@ export interface WechatQueueService {
 }
 
 export function apply(ctx: Context, config: unknown): void {
-  const folder = dataFolderOf(ctx)
-  const log = new Log(folder)
+  let folder = join(dshHome(), DATA_FOLDER)
   try {
-    const host = new Host(ctx, log)
-    const supervisor = new Supervisor(folder, config, host, log)
-    const service: WechatQueueService = {
-      owns: (sessionId) => isBridgeSession(sessionId) || supervisor.chat?.conversations.isBound(sessionId) === true,
-    }
-    ctx.provide('wechatQueue', service)
-    confineGuests(ctx)
-    if (supervisor.config.enabled) registerTools(ctx, ownerTools(supervisor))
-    const panel = new Panel(supervisor, log)
-    servePanel(ctx, log, (request) => panel.answer(request))
-    ctx.effect(() => {
-      void supervisor.start()
-      return () => {
-        panel.close()
-        return supervisor.dispose()
-      }
-    })
+    folder = pathInHome(ctx, DATA_FOLDER) ?? folder
+    load(ctx, folder, config)
   } catch (error) {
     // An `apply` that throws takes all of DSH down.
-    log.error('plugin not loaded', error)
+    void explainLoadFailure(ctx, folder, config, error)
   }
+}
+
+function load(ctx: Context, folder: string, config: unknown): void {
+  const log = new Log(folder)
+  const host = new Host(ctx, log)
+  const supervisor = new Supervisor(folder, config, host, log)
+  const service: WechatQueueService = {
+    owns: (sessionId) => isBridgeSession(sessionId) || supervisor.chat?.conversations.isBound(sessionId) === true,
+  }
+  ctx.provide('wechatQueue', service)
+  confineGuests(ctx)
+  if (supervisor.config.enabled) registerTools(ctx, log, ownerTools(supervisor))
+  const panel = new Panel(supervisor, log)
+  servePanel(ctx, log, (request) => panel.answer(request))
+  ctx.effect(() => {
+    void supervisor.start()
+    return () => {
+      panel.close()
+      return supervisor.dispose()
+    }
+  })
 }

@@ -1,23 +1,37 @@
 import { tmpdir } from 'node:os'
 import { Context } from '@deepseek-ai/cordis'
-import { expect, it } from 'vitest'
+import { expect, it, vi } from 'vitest'
 import { Host } from '../lib/host/host.ts'
 import { Log } from '../lib/store/log.ts'
 
-it("counts the stream of newer hosts as a sign of life, a subagent's too, but not another session's", async () => {
+const agentOf = (ctx: Context, id: string, header = {}): any => ({
+  id,
+  ctx,
+  status: 'idle',
+  session: { id, header },
+  inbox: { nextTurn: [], nextStep: [] },
+  followup() {},
+})
+
+/** A host with one live agent, and a message on its way there. */
+async function delivering(change: (agent: any) => void = () => {}) {
   const ctx = new Context()
-  const agentOf = (id: string, header = {}) => ({
-    id,
-    ctx,
-    status: 'idle',
-    session: { id, header },
-    inbox: { nextTurn: [], nextStep: [] },
-    followup() {},
-  })
-  const ours = agentOf('ours')
+  const ours = agentOf(ctx, 'ours')
   ctx.provide('agents', { get: (id) => (id === 'ours' ? ours : undefined) })
   const conversation = await new Host(ctx, new Log(tmpdir())).open('ours', 'sender')
-  const turn = conversation.deliver('message', { text: 'hello', images: [] })
+  change(ours)
+  return { ctx, ours, turn: conversation.deliver('message', { text: 'hello', images: [] }) }
+}
+
+const fail = (fields = {}) => {
+  throw Object.assign(new Error('Refused by a newer DSH'), fields)
+}
+
+/** The inbox of an agent that is being disposed, before that is announced. */
+const closedInbox = new Proxy({}, { get: () => fail() })
+
+it("counts the stream of newer hosts as a sign of life, a subagent's too, but not another session's", async () => {
+  const { ctx, ours, turn } = await delivering()
   const stirs = (agent) => {
     const before = turn.pulse
     ctx.emit('agent/assistant-stream', { agent, frame: { type: 'chunk', chunk: { type: 'reasoning-delta' } } })
@@ -25,8 +39,25 @@ it("counts the stream of newer hosts as a sign of life, a subagent's too, but no
   }
 
   expect(stirs(ours)).toBe(true)
-  expect(stirs(agentOf('child', { origin: 'subagent', parentSession: 'ours' }))).toBe(true)
-  expect(stirs(agentOf('other'))).toBe(false)
+  expect(stirs(agentOf(ctx, 'child', { origin: 'subagent', parentSession: 'ours' }))).toBe(true)
+  expect(stirs(agentOf(ctx, 'other'))).toBe(false)
+})
+
+it('takes a message for interrupted when a closing agent refuses it and its inbox throws', async () => {
+  const followup = () => fail({ code: 'AGENT_CLOSED' })
+  const { turn } = await delivering((agent) => Object.assign(agent, { followup, inbox: closedInbox }))
+  expect(await turn.ended).toEqual({ kind: 'interrupted', unknownCalls: [] })
+})
+
+it('does not take a slow disposal, which discards the message and closes the inbox, for a stop', async (test) => {
+  const { ctx, ours, turn } = await delivering()
+  vi.useFakeTimers()
+  test.onTestFinished(() => void vi.useRealTimers())
+  ctx.emit('agent/inbox/discarded', { agent: ours, message: { id: 'message' } })
+  ours.inbox = closedInbox
+  vi.runAllTimers()
+  ctx.emit('agent/disposed', { agent: ours })
+  expect(await turn.ended).toEqual({ kind: 'interrupted', unknownCalls: [] })
 })
 
 it('loads where the root context is under a symbol and `ctx.root` throws', () => {
@@ -39,4 +70,30 @@ it('loads where the root context is under a symbol and `ctx.root` throws', () =>
   })
   new Host(ctx, new Log(tmpdir()))
   expect([...root.registry.values()].map(({ name }) => name)).toContain('wechat-queue-agents')
+})
+
+it('makes agents and unloads where the root context cannot be reached at all', async () => {
+  const root = new Context()
+  const created = agentOf(root, 'new')
+  root.provide('agents', { get: () => undefined, create: async () => ({ agent: created }) })
+  root.provide('sessionQuery', { readSession: async () => fail({ code: 'SESSION_QUERY_SESSION_NOT_FOUND' }) })
+  root.provide('agentDefaultModel', { currentSelection: () => ({ provider: 'p', model: 'm' }) })
+  root.provide('permissionPresets', { set() {} })
+  const refuse = vi.fn(fail)
+  let host!: Host
+  const plugin = await root.plugin((ctx) => {
+    // This release of cordis needs `root` itself.
+    const isOurs = () => new Error().stack!.split('\n')[3]!.includes('rootContext')
+    const rootless = ctx.extend({
+      get root() {
+        return isOurs() ? refuse() : root
+      },
+    })
+    host = new Host(rootless, new Log(tmpdir()))
+  })
+  const recipe = { cwd: tmpdir(), model: {}, permission: 'read-only', resetsPermission: false, title: 'New' }
+  expect((await host.open('new', 'sender', recipe)).id).toBe('new')
+  expect(refuse).toHaveBeenCalled()
+  await plugin.dispose()
+  expect(root.registry.size).toBe(0)
 })

@@ -1,11 +1,11 @@
-import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { styleText } from 'node:util'
 import type { Level } from '../report/health.ts'
+import { DATA_FOLDER, dshHome } from '../store/home.ts'
 import { CLI } from '../text/cli.ts'
 import { languageOf, REPORT } from '../text/report.ts'
 
-const { DSH_HOME = '', LC_ALL, LC_MESSAGES, LANG } = process.env
+const { LC_ALL, LC_MESSAGES, LANG } = process.env
 
 /** Windows sets none of these variables; there, Intl knows the system's language. */
 const language = languageOf([LC_ALL, LC_MESSAGES, LANG].find(Boolean) ?? Intl.DateTimeFormat().resolvedOptions().locale)
@@ -13,9 +13,8 @@ const language = languageOf([LC_ALL, LC_MESSAGES, LANG].find(Boolean) ?? Intl.Da
 export const words = CLI[language]
 export const report = REPORT[language]
 
-/** Found as DSH finds it. */
-export const home = resolve((DSH_HOME.trim() ? DSH_HOME : '~/.dsh').replace(/^~(?=$|[\\/])/, homedir))
-export const folder = join(home, 'wechat-queue')
+export const home = dshHome()
+export const folder = join(home, DATA_FOLDER)
 
 export type ExitCode = 0 | 1
 

@@ -17,11 +17,6 @@ import { TurnDigest } from './turn-digest.ts'
 /** Each title costs a read of that session's log, so only the most recent sessions are looked at. */
 const MOST_SESSIONS = 30
 
-/** Where a store keeps each session in a file of its own, it can say which. */
-interface Persistence {
-  locate?(header: SessionHeader): { path: string } | undefined
-}
-
 export interface SessionSummary {
   id: string
   title: string
@@ -155,7 +150,7 @@ export class Catalog {
   async #activeAt(header: SessionHeader): Promise<number | undefined> {
     const agent = need(this.#ctx, 'agents').get(header.id)
     if (agent) return (await readLog(this.#ctx, agent)).findLast(({ type }) => type === 'turn/start')?.time
-    const file = (this.#ctx.get('sessionPersistence') as Persistence | undefined)?.locate?.(header)
+    const file = find(this.#ctx, 'sessionPersistence')?.locate?.(header)
     return file && (await stat(file.path).catch(() => undefined))?.mtimeMs // It may just have been deleted.
   }
 }

@@ -128,6 +128,8 @@ interface Services {
   loader: { await(): Promise<unknown> }
   permissionPresets: { names: readonly string[]; set(session: Session, name: string): void }
   planMode: PlanMode
+  /** Where a store keeps each session in a file of its own, it can say which. */
+  sessionPersistence: { locate?(header: SessionHeader): { path: string } | undefined }
   sessionQuery: {
     listSessions(): Promise<{ header: SessionHeader; live: boolean }[]>
     readSession(id: string): Promise<{ session: SessionHeader; events: SessionEvent[] }>
@@ -164,9 +166,18 @@ export function need<Name extends keyof Services>(ctx: Context, name: Name): Ser
   return service
 }
 
-/** Newer hosts keep the root under a symbol, and throw at `ctx.root`. */
+export function pathInHome(ctx: Context, name: string): string | undefined {
+  return find(ctx, 'dshHomePath')?.(name)
+}
+
+/** Newer hosts keep the root under a symbol, as their upgrade guide says, and throw at `ctx.root`. */
 export function rootContext(ctx: Context): Context {
-  return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
+  try {
+    return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
+  } catch {
+    // This host offers neither. The plugin's own context will do, though unloading then waits for a tool that hangs.
+    return ctx
+  }
 }
 
 type Listener = (...args: never[]) => unknown

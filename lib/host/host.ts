@@ -1,5 +1,3 @@
-import { homedir } from 'node:os'
-import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import pTimeout from 'p-timeout'
 import type { Conversation, Turn } from '../queue/agent.ts'
@@ -43,12 +41,6 @@ interface Held {
   conversation: HostConversation
   /** Takes back what was attached to the agent, which may outlive this plugin if the GUI opened it. */
   undo: (() => void)[]
-}
-
-export function dataFolderOf(ctx: Context): string {
-  return (
-    find(ctx, 'dshHomePath')?.('wechat-queue') ?? join(process.env.DSH_HOME ?? join(homedir(), '.dsh'), 'wechat-queue')
-  )
 }
 
 /** The agents that the bridge talks to. They stay live between messages, and while the bridge is stopped. */

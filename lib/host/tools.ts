@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import type { Log } from '../store/log.ts'
 import { need, type ToolCall } from './dsh.ts'
 import { rootOf } from './session-ids.ts'
 
@@ -19,17 +20,26 @@ export interface Tool {
 }
 
 /** Offers tools to every agent of the owner's. */
-export function registerTools(ctx: Context, tools: Tool[]): void {
+export function registerTools(ctx: Context, log: Log, tools: Tool[]): void {
   ctx.inject(['tools'], (scope) => {
     for (const tool of tools) {
-      need(scope, 'tools').register({
-        name: tool.name,
-        description: tool.description,
-        parameters: tool.parameters,
-        output: { schema: { type: 'string' }, render: (_args: unknown, text: string) => [{ type: 'text', text }] },
-        execute: (args: unknown, { agent, signal }: ToolCall) =>
-          tool.run(args, { session: agent && rootOf(ctx, agent.session), cwd: agent?.session.header.cwd, signal }),
-      })
+      try {
+        need(scope, 'tools').register(definitionOf(ctx, tool))
+      } catch (error) {
+        // Another plugin may have the name. A throw would take the other tools away too, and unseen.
+        log.error('tool not added', error, { tool: tool.name })
+      }
     }
   })
+}
+
+function definitionOf(ctx: Context, tool: Tool): object {
+  return {
+    name: tool.name,
+    description: tool.description,
+    parameters: tool.parameters,
+    output: { schema: { type: 'string' }, render: (_args: unknown, text: string) => [{ type: 'text', text }] },
+    execute: (args: unknown, { agent, signal }: ToolCall) =>
+      tool.run(args, { session: agent && rootOf(ctx, agent.session), cwd: agent?.session.header.cwd, signal }),
+  }
 }

@@ -4,8 +4,8 @@ import type { Language } from './wording.ts'
 const zh = {
   title: '微信',
   loading: '正在加载…',
-  unreachable: (detail: string): string => `联系不上插件，正在重试（${detail}）`,
-  crashed: (detail: string): string => `面板出错了，桥接不受影响（${detail}）`,
+  unreachable: (detail: string): string => `联系不上插件（${detail}）`,
+  crashed: '面板出错了，桥接不受影响',
   tryAgain: '再试一次',
   start: '启动',
   stop: '停止',
@@ -77,6 +77,7 @@ const zh = {
     'is-owner': '这是主人自己的 ID。',
     locked: '请在正在处理微信的那个 DSH 里退出登录。',
     'bad-request': '插件不接受这个请求，请检查输入或刷新页面。',
+    'not-loaded': '插件没能加载。请升级插件，并移除其他微信插件，然后重启 DSH。原因：',
     error: '出错了。',
   },
 }
@@ -84,8 +85,8 @@ const zh = {
 const en: PanelWording = {
   title: 'WeChat',
   loading: 'Loading…',
-  unreachable: (detail) => `The plugin does not answer; trying again (${detail})`,
-  crashed: (detail) => `The panel failed. The bridge is not affected (${detail})`,
+  unreachable: (detail) => `The plugin does not answer (${detail})`,
+  crashed: 'The panel failed. The bridge is not affected',
   tryAgain: 'Try again',
   start: 'Start',
   stop: 'Stop',
@@ -161,6 +162,7 @@ const en: PanelWording = {
     'is-owner': 'That is the owner’s own id.',
     locked: 'Log out in the DSH that handles WeChat.',
     'bad-request': 'The plugin does not accept that. Check the input, or reload the page.',
+    'not-loaded': 'The plugin could not load. Upgrade it, remove any other WeChat plugin, and restart DSH. The cause:',
     error: 'Something went wrong.',
   },
 }

@@ -7,6 +7,15 @@ import { filesHolding } from '../support/panel.ts'
 
 const HTML = '<img src=x onerror="document.title=1"><b>bold</b>'
 
+/** What the client module gives instead: the plugin as it is, and after it a page that declares and draws the slot. */
+const WITH_PLUGINS_PAGE = `return { inject: module.exports.inject, apply(ctx) {
+  module.exports.apply(ctx)
+  const children = { 'plugins.bundle.config': { kind: 'keyed', scope: 'root' } }
+  const section = { name: 'settings.section', id: 'plugins-page', order: 60, label: () => 'Plugins page', children }
+  const Page = ({ renderSlot }) => renderSlot('plugins.bundle.config', { view: 'page' }, { entryKey: 'dsh-wechat-queue' })
+  ctx.slots.inject('settings.section', () => ctx.slots.register(section, Page))
+} }`
+
 async function openPanel(page: Page, title: string) {
   await settingsButton(page).click()
   await page.getByRole('dialog').getByRole('button', { name: title, exact: true }).click()
@@ -127,6 +136,9 @@ describe.skipIf(noBrowser).concurrent('the panel in a browser', () => {
     await rig.configure({ sendBudget: 'many' })
     await sees(page, /sendBudget.*"many"/)
 
+    await page.route('**/wechat-queue/call', (route) => route.fulfill({ status: 502 }))
+    await sees(page, /^联系不上插件（.*502/)
+
     const nonsense = { ok: true, value: { value: {} } }
     await page.route('**/wechat-queue/call', (route) =>
       route.fulfill({
@@ -137,5 +149,19 @@ describe.skipIf(noBrowser).concurrent('the panel in a browser', () => {
     await page.unrouteAll({ behavior: 'wait' })
     await button('再试一次').click()
     await sees(page, '桥接没能启动')
+  })
+
+  test("on a Plugins page like that of newer releases, it fills the plugin's own slot", async () => {
+    const rig = await startRig()
+    await using page = await openGui(rig.dsh)
+    await page.route('**/dsh-wechat-queue/client.js*', async (route) => {
+      const script = await (await route.fetch()).text()
+      const body = script.replace(/return module\.exports(?=\s*\}\s*\}\);?\s*$)/, WITH_PLUGINS_PAGE)
+      await route.fulfill({ contentType: 'text/javascript', body })
+    })
+    await page.reload()
+    const { button } = await openPanel(page, 'Plugins page')
+    await button('Stop bridge').click()
+    await sees(page, 'The bridge is stopped')
   })
 })

@@ -30,10 +30,9 @@ export function App({ call }: { call: Call }): React.ReactNode {
 
   return (
     <>
-      <h2>{panel.title}</h2>
       {error !== undefined && (
         <p className="wq-alert" role="alert">
-          {panel.unreachable(error)}
+          {error}
         </p>
       )}
       {refusal !== undefined && (

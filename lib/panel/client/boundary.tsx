@@ -1,4 +1,5 @@
 import * as React from 'react'
+import { Dot } from './controls.tsx'
 import { messageOf, pageWords } from './words.ts'
 
 /** Keeps an error in drawing the panel from taking DSH's page with it. */
@@ -13,8 +14,14 @@ export class Boundary extends React.Component<React.PropsWithChildren, { failure
     if (this.state.failure === undefined) return this.props.children
     const { panel } = pageWords()
     return (
-      <div className="wq-card wq-line" role="alert">
-        <span className="wq-grow">{panel.crashed(this.state.failure)}</span>
+      <div className="wq-card wq-health" role="alert">
+        <div className="wq-grow wq-finding">
+          <Dot level="bad" />
+          <div>
+            <strong>{panel.crashed}</strong>
+            <p>{this.state.failure}</p>
+          </div>
+        </div>
         <button onClick={() => this.setState({ failure: undefined })}>{panel.tryAgain}</button>
       </div>
     )

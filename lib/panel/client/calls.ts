@@ -1,5 +1,5 @@
 import type { Answer, Request, Values } from '../api.ts'
-import { pageWords } from './words.ts'
+import { messageOf, pageWords } from './words.ts'
 
 type Result = { ok: true; value: Answer } | { ok: false; error: { message: string } }
 
@@ -21,24 +21,24 @@ const ROUTES = [
   ['/wechat-queue', 'call'],
 ] as const
 
+type Route = (typeof ROUTES)[number]
+
 export function connect(rpc: () => Rpc): Call {
-  let known: (typeof ROUTES)[number] | undefined
-  const send = async (request: Request): Promise<Result> => {
-    if (known) return rpc().call(known[0], known[1], request)
-    // The first request only reads, so it does no harm to make it twice.
-    return Promise.any(
-      ROUTES.map(async (route) => {
-        const result = await rpc().call(route[0], route[1], request)
-        if (!result.ok) throw new Error(result.error.message)
-        known = route
-        return result
-      }),
-    ).catch((error: unknown) => Promise.reject((error as AggregateError).errors.at(-1) as Error))
-  }
-  return async <Asked extends Request>(request: Asked) => {
-    const result = await send(request)
+  let known: Route | undefined
+  const sendBy = async (route: Route, request: Request): Promise<Answer> => {
+    const result = await rpc().call(route[0], route[1], request)
     if (!result.ok) throw new Error(result.error.message)
-    const answer = result.value
+    known = route
+    return result.value
+  }
+  const send = (request: Request): Promise<Answer> =>
+    // The first request only reads, so it does no harm to make it by both routes.
+    Promise.any((known ? [known] : ROUTES).map((route) => sendBy(route, request))).catch((failure: unknown) => {
+      const causes = new Set((failure as AggregateError).errors.map(messageOf))
+      throw new Error(pageWords().panel.unreachable([...causes].join('; ')))
+    })
+  return async <Asked extends Request>(request: Asked) => {
+    const answer = await send(request)
     if ('refusal' in answer) throw new Error(`${pageWords().panel.refusal[answer.refusal]} ${answer.detail}`.trim())
     return answer.value as ValueOf<Asked>
   }

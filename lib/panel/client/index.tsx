@@ -26,6 +26,7 @@ export function apply(ctx: ClientContext): void {
   const Section = (): React.ReactNode => (
     <div className="wq">
       <style>{css}</style>
+      <h2>{pageWords().panel.title}</h2>
       <Boundary>
         <App call={call} />
       </Boundary>
