@@ -3,7 +3,7 @@ import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import type { Attachment } from '../../lib/protocol/inbound.ts'
+import { type Attachment, readMessage } from '../../lib/protocol/inbound.ts'
 import { MediaError } from '../../lib/protocol/media-error.ts'
 import { type AttachmentOptions, measure, type Reply } from '../support/wechat/index.ts'
 import { eventually, never, started, tempFolder } from './harness.ts'
@@ -90,6 +90,14 @@ describe('download', () => {
   test.for([{ size: 1 }, { md5: '0'.repeat(32) }])('a file that is not as stated, %j, is corrupt', async (stated) => {
     const { phone, download, attachmentOf } = await transfers()
     expect(await failure(download({ ...(await attachmentOf(phone.sendFile('a', BYTES))), ...stated }))).toBe('corrupt')
+  })
+
+  test("a video arrives whatever its video_md5 is of, as Tencent's client never checks it", async () => {
+    const { phone, arrival, download, saved } = await transfers()
+    const raw: any = structuredClone((await arrival(phone.sendVideo(BYTES))).raw)
+    raw.item_list[0].video_item.video_md5 = '0'.repeat(32)
+    await download(readMessage(raw)!.attachments[0]!)
+    expect(await saved()).toBe(MD5)
   })
 
   test('too large is known from the stated size, from the header, or at the latest from the bytes', async () => {
