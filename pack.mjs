@@ -1,5 +1,5 @@
 // Builds and packs the plugin. Plain JavaScript for Node 20, since a git install runs it with whatever Node is there.
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -81,6 +81,8 @@ const UNSHIPPED = ['scripts', 'devDependencies', 'allowScripts', 'prettier', 'fi
 
 const TAR_NAME_BYTES = 100
 
+const modeOf = (path) => (Object.values(manifest.bin).includes(`./${path}`) ? 0o755 : 0o644)
+
 /** Gives the files of dist/ by path, and the folders of the packages whose code is in them. */
 async function bundle() {
   const files = new Map()
@@ -131,15 +133,21 @@ function contents(built) {
 
 function zip(files, folder) {
   // A zip holds wall-clock time, so a local date gives the same bytes in every time zone.
-  const options = { level: 9, mtime: new Date(2026, 0, 1, 12), os: 3, attrs: 0o100644 * 2 ** 16 }
-  return zipSync(Object.fromEntries(files.map(([path, data]) => [`${folder}/${path}`, data])), options)
+  const options = { level: 9, mtime: new Date(2026, 0, 1, 12), os: 3 }
+  const attrsOf = (path) => (constants.S_IFREG | modeOf(path)) * 2 ** 16
+  const entries = files.map(([path, data]) => [`${folder}/${path}`, [data, { attrs: attrsOf(path) }]])
+  return zipSync(Object.fromEntries(entries), options)
 }
 
 function tarball(files) {
-  const entries = files.map(([path, data]) => ({ name: `package/${path}`, data }))
+  const entries = files.map(([path, data]) => ({
+    name: `package/${path}`,
+    data,
+    attrs: { mode: modeOf(path).toString(8) },
+  }))
   const long = entries.find(({ name }) => Buffer.byteLength(name) > TAR_NAME_BYTES)
   if (long) throw new Error(`${long.name} is longer than the ${TAR_NAME_BYTES} bytes that a tar header holds`)
-  const tar = createTar(entries, { attrs: { mode: '644', uid: 0, gid: 0, mtime: Date.UTC(2026, 0, 1, 12) } })
+  const tar = createTar(entries, { attrs: { uid: 0, gid: 0, mtime: Date.UTC(2026, 0, 1, 12) } })
   // nanotar only pads to a record, which can leave no room for the two empty blocks that end an archive.
   return gzipSync(Buffer.concat([tar, Buffer.alloc(1024)]), { level: 9, mtime: 0 })
 }

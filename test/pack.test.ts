@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { join, matchesGlob } from 'node:path'
+import { createRequire } from 'node:module'
+import { join, matchesGlob, relative } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { buildSync } from 'esbuild'
 import { unzipSync } from 'fflate'
@@ -57,9 +58,18 @@ test('a git install gets the same built files as the archives', () => {
   expect(built.filter((path) => source.files.some((pattern) => matchesGlob(path, pattern)))).toEqual(built)
 })
 
-test.each(['en', 'zh'])('the Plugins page has a title and a description in %s', (language) => {
+test.each(['en', 'zh'])('the Plugins page has a title and a description for each row in %s', (language) => {
   const words = expect.stringMatching(language === 'zh' ? /微信/ : /WeChat/)
-  expect(JSON.parse(text(`locale/${language}.json`)).meta).toEqual({ title: words, description: words })
+  for (const [, row] of text('cordis.patch.yml').matchAll(/name: (\S+)/g)) {
+    const path = relative(ROOT, createRequire(join(ROOT, 'package.json')).resolve(`${row}/locale/${language}.json`))
+    expect(JSON.parse(text(path)).meta).toEqual({ title: words, description: words })
+  }
+})
+
+test('the command line alone is executable in the tarball', () => {
+  const tarred = parseTar(new Uint8Array(gunzipSync(readFileSync(east.tgz))))
+  const executables = tarred.filter(({ attrs }) => parseInt(attrs!.mode!, 8) & 0o111)
+  expect(executables.map(({ name }) => name)).toEqual(['package/dist/cli.js'])
 })
 
 test("the bundles that run in Node load nothing but Node's own modules", () => {

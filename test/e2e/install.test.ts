@@ -5,6 +5,7 @@ import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
+import manifest from '../../package.json' with { type: 'json' }
 import { scratch, startRig } from '../support/e2e.ts'
 import { addWebApp, profileOf, template, unzip } from '../support/home.ts'
 import { dshPlugin, hostEnv, ROOT } from '../support/host.ts'
@@ -63,6 +64,9 @@ describe.concurrent('into a fresh home', () => {
     await dshPlugin(home, ['add', download])
     rmSync(download)
     await expectAnswer(home)
+    const command = join(profileOf(home), 'node_modules/.bin', NAME)
+    const { stdout } = await promisify(execFile)(command, ['--version'], { env: hostEnv(home) })
+    expect(stdout.trim()).toBe(manifest.version)
   })
 
   test('removing the plugin and adding it again keeps the journal and the conversation', async () => {
