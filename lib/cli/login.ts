@@ -27,7 +27,7 @@ export async function login(baseUrl: string): Promise<ExitCode> {
     while (attempt.view.step === 'digits') {
       const line = await typed.next()
       if (line.done) return attempt.cancel()
-      attempt.submitDigits(line.value)
+      if (line.value.trim()) attempt.submitDigits(line.value)
     }
   }
   let asking: Promise<void> | undefined
@@ -37,11 +37,11 @@ export async function login(baseUrl: string): Promise<ExitCode> {
     onChange(view) {
       if (view.step === 'cancelled') return
       show(view)
+      if (view.step !== 'digits') return
       // Reading fails only when the input is gone.
-      if (view.step === 'digits')
-        asking ??= askForDigits()
-          .catch(() => attempt.cancel())
-          .finally(() => (asking = undefined))
+      asking ??= askForDigits()
+        .catch(() => attempt.cancel())
+        .finally(() => (asking = undefined))
     },
   })
   const result = await attempt.result

@@ -137,10 +137,13 @@ describe.concurrent('logging in from the command line', () => {
     await stopped.prints(await scanner.link())
     expect(stopped.stdout).toMatch(/[▀▄█]{20}/)
     await scanner.redirect()
+    stopped.child.stdin.write('\n') // An idle Enter is no answer.
     await scanner.scan({ digits: '123456' })
     stopped.child.stdin.write('000\r\n')
     await stopped.prints('Those digits were wrong')
     stopped.child.stdin.write('１２３ 456\n')
+    await stopped.prints('Confirm on the phone')
+    expect(stopped.stdout.match(/digits were wrong/g)).toHaveLength(1)
     const first = await scanner.confirm()
     expect(await stopped.ended).toBe(0)
     expect(stopped.stdout).toContain('at its next start')
