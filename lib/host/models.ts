@@ -41,11 +41,11 @@ export function rerouteRequests(watch: SessionWatch): (() => void)[] {
   const reroute = async (_payload: unknown, next: () => Promise<ModelChoice>): Promise<ModelChoice> => {
     const request = await next()
     const model = chosen()
-    if (!model || (model.provider === request.provider && model.model === request.model))
-      return { ...request, ...model }
-    const rerouted = { ...request }
-    delete rerouted.reasoningEffort // It was the other model's.
-    return { ...rerouted, ...model }
+    if (!model) return request
+    const isSame = model.provider === request.provider && model.model === request.model
+    const kept = { ...request }
+    if (!isSame) delete kept.reasoningEffort // It was the other model's.
+    return { ...kept, ...model }
   }
   const rename = async (
     _assembly: unknown,

@@ -43,6 +43,9 @@ export interface Person {
   reviewPlan(plan: string, signal?: AbortSignal): Promise<{ approved: boolean; feedback?: string } | undefined>
 }
 
+/** More than one step of an agent's makes at once. */
+const REMEMBERED_CALLS = 64
+
 const UNANSWERED =
   'No answer came from the user, who is on WeChat. Go on with your best judgement, or stop and say what you need.'
 const PLAN_UNANSWERED =
@@ -91,7 +94,7 @@ export class PromptRouter {
 
   #rememberCall({ agent, callId, arguments: args }: ToolCall, next: () => unknown): unknown {
     if (agent && this.#personFor(agent)) {
-      const calls = [...(this.#latestCalls.get(agent) ?? [])].slice(-63)
+      const calls = [...(this.#latestCalls.get(agent) ?? [])].slice(-REMEMBERED_CALLS)
       this.#latestCalls.set(agent, new Map([...calls, [callId, args]]))
     }
     return next()
@@ -105,7 +108,7 @@ export class PromptRouter {
     return this.#route(agent, next, async (person) => {
       const args = this.#latestCalls.get(agent)?.get(callId)
       const isAllowed = await person.approve(
-        { tool: toolName, subject: args ? describeCall(args) : '', reason },
+        { tool: toolName, subject: args ? subjectWithPlace(args) : '', reason },
         signal,
       )
       return signal?.aborted ? 'cancelled' : isAllowed ? 'allowed-once' : 'rejected'
@@ -159,7 +162,7 @@ export class PromptRouter {
 }
 
 /** What `rm *` does depends on where it runs. */
-function describeCall(args: unknown): string {
+function subjectWithPlace(args: unknown): string {
   return v.is(ElsewhereSchema, args) ? `# workdir: ${args.workdir}\n${subjectOf(args)}` : subjectOf(args)
 }
 

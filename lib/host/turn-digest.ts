@@ -47,7 +47,7 @@ export class TurnDigest {
         this.step = { kind: 'tool', name: (data as Call).name }
         break
       case 'tool/result':
-        if (!UNKNOWN_OUTCOMES.has((data as EndReason).error?.code ?? '')) this.#knownOutcomes++
+        if (!UNKNOWN_OUTCOMES.has((data as { error?: { code?: string } }).error?.code ?? '')) this.#knownOutcomes++
         break
       case 'deliverables/presented':
         this.#presented.push(...(data as { files: { path: string }[] }).files.map(({ path }) => path))

@@ -28,13 +28,14 @@ export function stopBackground({ config, prompts, queue, wording }: Chat, user: 
   work.end(STOPPED, enclose({ to: user, kind: 'answer', text: noticeFor([], STOPPED, config, wording) }))
 }
 
+/** The message that this one runs again. A retry that ended before it reached the agent does not count. */
+function originalOf({ arrival, attempt, outcome }: MessageRecord): string | undefined {
+  return attempt?.retryOf ?? (outcome ? undefined : arrival.retryOf)
+}
+
 /** The recent messages that were meant for the agent, went without an answer and have not been retried. */
 export function retriable({ access, queue: { ledger } }: Chat): MessageRecord[] {
-  const retried = new Set(
-    [...ledger.open.values(), ...ledger.recent].map(
-      ({ arrival, attempt, outcome }) => attempt?.retryOf ?? (outcome ? undefined : arrival.retryOf),
-    ),
-  )
+  const retried = new Set([...ledger.open.values(), ...ledger.recent].map(originalOf))
   return ledger.recent.filter((record) => {
     const { arrival, attempt, state } = record
     const isForAgent = attempt !== undefined || (arrival.kind !== 'command' && arrival.kind !== 'control')

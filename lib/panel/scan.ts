@@ -30,11 +30,12 @@ export class Scan {
     if (!this.#isOver) return
     const { accounts, chat, config } = this.#station
     // "Already bound" keeps the stored login, which is only right for one that is known to work.
-    const known = accounts.state === 'stored' && chat?.link.health?.state === 'connected' && accounts.current
-    const login = startLogin({ baseUrl: config.baseUrl, knownTokens: known ? [known.token] : [], onChange: () => {} })
+    const isWorking = accounts.state === 'stored' && chat?.link.health?.state === 'connected'
+    const token = accounts.current?.token
+    const login = startLogin({ baseUrl: config.baseUrl, knownTokens: isWorking && token ? [token] : [] })
     this.#login = login
     this.#isOver = false
-    this.#tokenBefore = accounts.current?.token
+    this.#tokenBefore = token
     void this.#finish(login)
   }
 

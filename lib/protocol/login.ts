@@ -51,7 +51,7 @@ export interface LoginOptions {
   baseUrl: string
   knownTokens: string[]
   /** Called after each change, and never before `startLogin` has returned. */
-  onChange(view: LoginView): void
+  onChange?(view: LoginView): void
   timings?: Partial<Timings>
 }
 
@@ -228,7 +228,7 @@ export function startLogin(options: LoginOptions): Login {
     if (isDeepStrictEqual(next, view)) return
     view = next
     try {
-      options.onChange(view)
+      options.onChange?.(view)
     } catch {
       // Swallows a fault in drawing the view, which xstate would rethrow as an uncaught exception.
     }

@@ -100,6 +100,6 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
   },
 }
 
-export type CliWording = typeof zh
+type CliWording = typeof zh
 
 export const CLI: Record<Language, CliWording> = { zh, en }

@@ -79,12 +79,11 @@ function Message({
   const { panel, report } = pageWords()
   const { id, state } = row
   const isUnfinished = overview.board.open.includes(row)
+  const msInState = overview.now - Date.parse(row.since)
+  const msInAll = Date.parse(row.since) - Date.parse(row.receivedAt)
   const notes = [
     clock(row.receivedAt),
-    duration(
-      isUnfinished ? overview.now - Date.parse(row.since) : Date.parse(row.since) - Date.parse(row.receivedAt),
-      report,
-    ),
+    duration(isUnfinished ? msInState : msInAll, report),
     overview.activities.find(({ message }) => message === id)?.step,
     overview.guests?.trusted.includes(row.from) && `${panel.messages.guest} ${row.from}`,
     row.retryOf && report.retryOf(shortId(row.retryOf)),
