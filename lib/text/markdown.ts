@@ -2,6 +2,8 @@ import { Lexer, type MarkedToken } from 'marked'
 import { scanLines, type Line } from './lines.ts'
 
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u
+/** A run of marks that is not exactly two long. Most answers have only bold text, and need no lexing. */
+const ITALIC_MARK = /(?<!\*)(\*|\*{3,})(?!\*)|(?<!_)(_|_{3,})(?!_)/
 const SMALL_HEADING = /^([ \t>]*)#{5,6}[ \t]+/
 
 // marked's time grows with a paragraph's length times its marks, and its stack with their nesting.
@@ -42,7 +44,7 @@ function rewrite(tokens: MarkedToken[]): string {
 
 function rewriteParagraph(source: string): string {
   if (source.length > MAX_PARAGRAPH) return source
-  const mayChange = source.includes('![') || (/[*_]/.test(source) && CJK.test(source))
+  const mayChange = source.includes('![') || (ITALIC_MARK.test(source) && CJK.test(source))
   if (!mayChange || (source.match(/[*_~`[<]/g)?.length ?? 0) > MAX_MARKS) return source
   const tokens = Lexer.lexInline(source) as MarkedToken[]
   return sourceOf(tokens) === source ? rewrite(tokens) : source
