@@ -1,7 +1,7 @@
 import type { Entry, Projection } from '../store/journal-reader.ts'
 import { isStateLine } from './lines.ts'
 import type { Arrival, Attempt, Ending, Extras, StateLine } from './lines.ts'
-import { advance, IllegalTransitionError, isTerminal, messageMachine, type State } from './machine.ts'
+import { advance, IllegalTransitionError, isState, isTerminal, type State } from './machine.ts'
 
 const RECENT_MESSAGES = 100
 /** `writtenAt` rests on the server's time, which comes in whole seconds and over a network. */
@@ -85,7 +85,7 @@ export class Ledger implements Projection {
   apply(entry: Entry, day: string): void {
     if (!isStateLine(entry)) return
     // A damaged first line must show as a gap, and not pass for a later line of a message that has expired.
-    if (!(entry.state in messageMachine.states)) throw new IllegalTransitionError(`there is no state ${entry.state}`)
+    if (!isState(entry.state)) throw new IllegalTransitionError(`there is no state ${entry.state}`)
     if (entry.state === 'received') return this.#receive(entry, day)
     const record = this.open.get(entry.id)
     if (record) this.#change(record, entry)

@@ -38,21 +38,27 @@ export class IllegalTransitionError extends Error {
   readonly code = 'ILLEGAL_TRANSITION'
 }
 
-const known = new Map<string, State>()
+const STATES = new Set(Object.keys(messageMachine.states))
+
+/** The machine's answers so far, which spare a replay of the journal a transition for each line. */
+const known: Partial<Record<State, Partial<Record<State, State>>>> = {}
 
 /** The state that a message in `from` is in after the journal says `to`. Throws if the machine has no such step. */
 export function advance(from: State, to: State): State {
-  const step = `${from} → ${to}`
-  let next = known.get(step)
-  if (!next) {
-    const snapshot = messageMachine.resolveState({ value: from })
-    const event = to === 'received' ? undefined : { type: EVENTS[to] }
-    // xstate ignores an event that it has no step for, which would hide the mistake.
-    if (!event || !snapshot.can(event)) throw new IllegalTransitionError(`a message cannot go ${step}`)
-    next = transition(messageMachine, snapshot, event)[0].value
-    known.set(step, next)
-  }
-  return next
+  const steps = (known[from] ??= {})
+  return (steps[to] ??= step(from, to))
+}
+
+function step(from: State, to: State): State {
+  const snapshot = messageMachine.resolveState({ value: from })
+  const event = to === 'received' ? undefined : { type: EVENTS[to] }
+  // xstate ignores an event that it has no step for, which would hide the mistake.
+  if (!event || !snapshot.can(event)) throw new IllegalTransitionError(`a message cannot go ${from} → ${to}`)
+  return transition(messageMachine, snapshot, event)[0].value
+}
+
+export function isState(name: string): boolean {
+  return STATES.has(name)
 }
 
 export function isTerminal(state: State): state is TerminalState {
