@@ -90,6 +90,10 @@ export class ChatDesk implements Desk {
     return reply
   }
 
+  isOwn(sender: string, session: string): boolean {
+    return session === this.#parts().conversations.ownId(sender)
+  }
+
   async abandon(sender: string, session?: string): Promise<void> {
     const { conversations, log, outbox, wording } = this.#parts()
     if (!this.admits(sender) || !(await conversations.abandon(sender, session))) return

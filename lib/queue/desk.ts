@@ -35,6 +35,8 @@ export interface Desk {
   answer(subject: Subject, conversation: Conversation, answer: Answer): Promise<Reply>
   /** With `heldUntil`, the notice is journaled now and sent when that promise settles. */
   notice(subject: Subject, setback: Setback, heldUntil?: Promise<void>): Reply
+  /** Whether the bridge made this conversation for the sender, as opposed to a desktop session that they continue. */
+  isOwn(sender: string, session: string): boolean
   /** Moves the sender on from a conversation that no longer responds, and says so. */
   abandon(sender: string, session?: string): Promise<void>
   /** Shows that work goes on, until the signal is aborted. */

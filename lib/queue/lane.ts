@@ -60,7 +60,7 @@ export class Lane {
       if ('waitMs' in next) {
         await this.#wakeup.wait(next.waitMs)
       } else {
-        this.#messageWork = new MessageWork(this.#workshop, next.records)
+        this.#messageWork = new MessageWork(this.#workshop, next.records, () => this.#agentWork.size > 0)
         await this.#messageWork.run()
       }
     }

@@ -15,15 +15,23 @@ const CARRY_ON = { carryOn: true, restates: undefined } as const
 /** Takes the messages of one turn from `queued` to their end, or on from where a crash left them. */
 export class MessageWork extends Work {
   readonly #lead: MessageRecord
+  readonly #hasAgentWork: () => boolean
 
-  constructor(workshop: Workshop, records: MessageRecord[]) {
+  constructor(workshop: Workshop, records: MessageRecord[], hasAgentWork: () => boolean) {
     const [lead] = records as [MessageRecord]
     super(workshop, { sender: lead.arrival.from, records })
     this.#lead = lead
+    this.#hasAgentWork = hasAgentWork
   }
 
   protected get hasEnded(): boolean {
     return this.#lead.outcome !== undefined
+  }
+
+  /** A desktop session is its user's to mend, and a turn of the agent's own has deadlines of its own. */
+  protected get isUnattended(): boolean {
+    const { conversation, subject, workshop } = this
+    return conversation !== undefined && workshop.desk.isOwn(subject.sender, conversation.id) && !this.#hasAgentWork()
   }
 
   protected record(outcome: Outcome, reply: Reply): void {

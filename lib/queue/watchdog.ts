@@ -56,6 +56,11 @@ export class Watchdog {
     signal.addEventListener('abort', () => clearInterval(timer))
   }
 
+  /** The message has not been taken, and nothing in its session has shown life for as long as that may take. */
+  get isStalled(): boolean {
+    return !this.#running && this.#silentMs >= this.#limits.deliverTimeoutMs
+  }
+
   /** The agent has taken the message: the turn's own deadlines begin. */
   startTurn(): void {
     this.#running = true
@@ -76,8 +81,8 @@ export class Watchdog {
   }
 
   #checkDelivery(awakeMs: number): void {
-    const { deliverTimeoutMs, turnMaxMs, busyNoticeMs } = this.#limits
-    if (this.#silentMs >= deliverTimeoutMs || this.#elapsedMs >= turnMaxMs) return this.#alarms.timeout('deliver')
+    const { turnMaxMs, busyNoticeMs } = this.#limits
+    if (this.isStalled || this.#elapsedMs >= turnMaxMs) return this.#alarms.timeout('deliver')
     const step = this.turn?.step
     if (step?.kind !== 'waiting' || step.behind !== 'desktop' || this.#behindDesktopMs >= busyNoticeMs) return
     this.#behindDesktopMs += awakeMs

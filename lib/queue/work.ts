@@ -103,6 +103,8 @@ export abstract class Work {
   }
 
   protected abstract get hasEnded(): boolean
+  /** Whether nobody else will see to it if the conversation is stuck, as after a cancel that a reload cut short. */
+  protected abstract get isUnattended(): boolean
   protected abstract perform(): Promise<void>
   protected abstract record(outcome: Outcome, reply: Reply): void
 
@@ -155,11 +157,13 @@ export abstract class Work {
     const { journal, desk, closing } = this.workshop
     const turn = this.#turn
     if (turn) {
+      const isBlocked = this.#watchdog.isStalled && this.isUnattended
       // Journal first: in the session's log, a turn that was cancelled at once looks as if it never ran.
       await journal.trySync()
       turn.cancel()
       const grace = { milliseconds: CANCEL_GRACE_MS, message: false, signal: closing } as const
-      if (!(await pTimeout(turn.ended, grace))) await desk.abandon(this.subject.sender, this.conversation?.id)
+      const hasStopped = await pTimeout(turn.ended, grace)
+      if (!hasStopped || isBlocked) await desk.abandon(this.subject.sender, this.conversation?.id)
     } else if (this.#timedOut && this.stage === 'session') {
       await desk.abandon(this.subject.sender)
     }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
 import { call, gate, hang, hangMidStream, startRig } from '../support/e2e.ts'
 
@@ -31,6 +31,26 @@ describe.concurrent('timeouts', () => {
     expect(said(rig)).toHaveLength(4)
     expect(lastRequest(rig).sessionId).not.toBe(request.sessionId)
     expect(lastRequest(rig).startedAt - Date.parse(end.at)).toBeGreaterThan(14_900)
+  })
+
+  it('gives it up too when a reload cut short the wait for that tool', async () => {
+    const rig = await startRig({ config: { language: 'en' }, plugins: [CHAT_PLUGIN] })
+    await rig.ask('hello')
+    const { sessionId } = lastRequest(rig)
+    // Only an agent that the GUI holds outlives a reload.
+    await rig.restart()
+    await rig.dsh.gui.open(sessionId)
+    rig.model.on('jam', call('stubborn'))
+    await begin(rig, 'jam')
+    await vi.waitFor(async () => expect(await rig.ask('/status')).toContain('running stubborn'), 30_000)
+    await rig.ask('/stop')
+    await rig.configure({ deliverTimeoutMs: SILENCE_MS })
+
+    const { text } = await exchange(rig, 'blocked')
+    expect(text).toMatch(/“blocked” timed out.*stopped responding, so a new one has begun/s)
+    await rig.configure({ deliverTimeoutMs: 600_000 })
+    expect(await rig.ask('/retry')).toBe('echo: blocked')
+    expect(lastRequest(rig).sessionId).not.toBe(sessionId)
   })
 
   it('cancels a silent turn, but not a slow one, one whose subagent works, or one that slept', async () => {
@@ -89,10 +109,13 @@ describe.concurrent('timeouts', () => {
       expect(end).toMatchObject({ state: 'timeout', stage: 'deliver' })
       expect(desktop.aborted).toBe(false)
       await rig.dsh.gui.cancel(sessionId)
-      return Date.parse(end.at) - Date.parse(rig.journal().find((line) => line.id === id).at)
+      const waitedMs = Date.parse(end.at) - Date.parse(rig.journal().find((line) => line.id === id).at)
+      return { waitedMs, isGivenUp: text.includes('a new one has begun') }
     }
-    await waitBehind('stuck at the desktop', hang())
-    expect(await waitBehind('busy at the desktop', endless)).toBeGreaterThan(2900)
+    const busy = await waitBehind('busy at the desktop', endless)
+    expect(busy.waitedMs).toBeGreaterThan(2900)
+    expect(busy.isGivenUp).toBe(false)
+    expect((await waitBehind('stuck at the desktop', hang())).isGivenUp).toBe(true)
 
     expect(await rig.ask('and now')).toBe('echo: and now')
     expect(rig.model.prompts).not.toContain('me too')

@@ -47,3 +47,25 @@ it('stops a turn of the agent’s own after the clock was set back', async () =>
   expect(bench.queue.stop(SENDER, { reason: 'user', command }).wasRunning).toBe(true)
   await ended
 })
+
+describe('a message that a silent conversation never takes', () => {
+  const never = new Promise(() => {})
+  function stuckTurn(claimed: Promise<unknown>): any {
+    const { promise: ended, resolve } = Promise.withResolvers()
+    return { claimed, ended, step: { kind: 'waiting' }, cancel: () => resolve({ kind: 'cancelled' }), withdraw() {} }
+  }
+
+  it.each([
+    ['gives up the sender’s own conversation', { isOwn: true, hasAgentTurn: false }, ['abandoned']],
+    ['leaves a bound session alone', { isOwn: false, hasAgentTurn: false }, []],
+    ['leaves a turn of the agent’s own to its deadlines', { isOwn: true, hasAgentTurn: true }, []],
+  ])('%s', async (_, { isOwn, hasAgentTurn }, events) => {
+    const conversation: any = { id: 'session', deliver: () => stuckTurn(never) }
+    const desk = { open: async () => conversation, isOwn: () => isOwn }
+    const bench = await startBench({ desk, limits: { deliverTimeoutMs: 500 } })
+    if (hasAgentTurn) bench.queue.adopt(SENDER, conversation, stuckTurn(Promise.resolve(1)))
+    const [record, after] = [bench.receive('1'), bench.receive('/new', 'command')]
+    await vi.waitFor(() => expect([record?.state, after?.state]).toEqual(['timeout', 'replied']), 10_000)
+    expect(bench.errors).toEqual(events)
+  })
+})

@@ -132,6 +132,7 @@ export class Workbench {
       }),
       answer: async () => ({ told: 'answer' }),
       notice: () => ({ told: 'notice' }),
+      isOwn: () => true,
       abandon: async () => void this.errors.push('abandoned'),
       showWorking: nothing,
       showProgress: nothing,
