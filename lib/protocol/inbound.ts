@@ -65,7 +65,7 @@ const ContentSchema = v.object({
   image_item: lenient(v.object({ media, aeskey: text })),
   voice_item: lenient(v.object({ media, text })),
   file_item: lenient(v.object({ media, file_name: text, md5: hex128, len: positive })),
-  video_item: lenient(v.object({ media })),
+  video_item: lenient(v.object({ media, video_md5: hex128 })),
 })
 
 const ReferenceSchema = v.object({
@@ -149,8 +149,7 @@ function attachmentsOf(item: Content): Attachment[] {
     case ITEM_TYPE.file:
       return [{ kind: 'file', name: file?.file_name, size: file?.len, md5: file?.md5, source: sourceOf(file?.media) }]
     case ITEM_TYPE.video:
-      // Nothing says what its `video_md5` is the digest of, and a wrong guess would fail every video.
-      return [{ kind: 'video', source: sourceOf(video?.media) }]
+      return [{ kind: 'video', md5: video?.video_md5, source: sourceOf(video?.media) }]
     default:
       return []
   }

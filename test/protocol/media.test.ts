@@ -92,12 +92,11 @@ describe('download', () => {
     expect(await failure(download({ ...(await attachmentOf(phone.sendFile('a', BYTES))), ...stated }))).toBe('corrupt')
   })
 
-  test("a video arrives whatever its video_md5 is of, as Tencent's client never checks it", async () => {
-    const { phone, arrival, download, saved } = await transfers()
+  test('a video that does not match its stated digest is corrupt', async () => {
+    const { phone, arrival, download } = await transfers()
     const raw: any = structuredClone((await arrival(phone.sendVideo(BYTES))).raw)
     raw.item_list[0].video_item.video_md5 = '0'.repeat(32)
-    await download(readMessage(raw)!.attachments[0]!)
-    expect(await saved()).toBe(MD5)
+    expect(await failure(download(readMessage(raw)!.attachments[0]!))).toBe('corrupt')
   })
 
   test('too large is known from the stated size, from the header, or at the latest from the bytes', async () => {
