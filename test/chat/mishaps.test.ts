@@ -5,7 +5,7 @@ import { startBridge } from '../../lib/bridge.ts'
 import { Intake } from '../../lib/chat/intake.ts'
 import { readConfig } from '../../lib/config.ts'
 import { MediaError } from '../../lib/protocol/media-error.ts'
-import { fakeClock, HOUR, journalLines, MINUTE, pass, tempFolder } from '../support/in-process.ts'
+import { fakeClock, HOUR, journalLines, MINUTE, pass, settle, tempFolder } from '../support/in-process.ts'
 import { GUEST, OWNER, QUOTA, World } from '../support/simulation.ts'
 
 vi.mock('../../lib/chat/link.ts', async () => ({ Link: (await import('../support/simulation.ts')).SimulatedLink }))
@@ -39,7 +39,11 @@ function sendFiles(world: World, names: string[], text: string) {
   const files = names.map((file_name) => ({ type: 4, file_item: { file_name } }))
   const item_list = [...files, { type: 1, text_item: { text } }]
   world.hand({ message_id: '1', from_user_id: OWNER, message_type: 1, create_time_ms: Date.now(), item_list })
-  return pass(MINUTE)
+}
+
+/** Saving a file does work that `pass` cannot see, so the clock stands still meanwhile. */
+async function until(isDone: () => unknown) {
+  while (!isDone()) await settle()
 }
 
 describe('the notice of a full disk', () => {
@@ -149,17 +153,25 @@ it('takes no new message for history when the clock is set back after a first po
 })
 
 it('fetches what is still missing on a retry of a retry, and keeps what came meanwhile', async () => {
-  const { chat, folder, world, say } = await start()
+  const { chat, world } = await start()
   let available = ''
   chat.link.download = async ({ name }, path) => {
     if (name !== available) throw new MediaError('not-found', 'gone')
     writeFileSync(path, name)
     return { size: name.length }
   }
-  await sendFiles(world, ['a.txt', 'b.txt'], 'error 1')
-  for (available of ['a.txt', 'b.txt']) await say('/retry')
-  const [{ files: given }] = journalLines(folder).findLast(({ redo }) => redo).redo
-  expect(given.map(({ name, problem }) => problem ?? name)).toEqual(['a.txt', 'b.txt'])
+  const failTurn = async (number: number) => {
+    await until(() => world.runs.size === number)
+    await pass(MINUTE)
+  }
+  sendFiles(world, ['a.txt', 'b.txt'], 'error 1')
+  await failTurn(1)
+  for (available of ['a.txt', 'b.txt']) {
+    world.write(OWNER, '/retry')
+    await failTurn(world.runs.size + 1)
+  }
+  const given = chat.queue.ledger.recent.at(-1)?.attempt?.redo?.[0]?.files
+  expect(given?.map(({ name, problem }) => problem ?? name)).toEqual(['a.txt', 'b.txt'])
 })
 
 it('does not take the owner for a guest when a logout comes between their downloads', async () => {
@@ -171,10 +183,11 @@ it('does not take the owner for a guest when a logout comes between their downlo
     writeFileSync(path, 'x')
     return { size: 1 }
   }
-  await sendFiles(world, ['1', '2', '3', '4', '5'], 'short 1')
+  sendFiles(world, ['1', '2', '3', '4', '5'], 'short 1')
+  await until(() => open.mock.calls.length === 4)
   const own = chat.conversations.ownId(OWNER)
   await logOut()
   slow.resolve()
-  await pass(MINUTE)
+  await until(() => chat.queue.ledger.open.get('1')?.state === 'queued')
   expect(open.mock.calls.map(([session]) => session)).toEqual(Array(5).fill(own))
 })
