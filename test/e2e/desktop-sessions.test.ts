@@ -1,4 +1,4 @@
-import { existsSync, globSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, globSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, scratch, startRig } from '../support/e2e.ts'
@@ -35,7 +35,10 @@ describe.concurrent('desktop sessions', () => {
 
     expect(await rig.ask('/会话')).toMatch(/1\. Taxes · \d\d-\d\d \d\d:\d\d\n2\. Holiday/)
     expect(await rig.ask('/sessions 3')).toContain('No such session')
-    await desktopSession(rig, 'Newer than the list')
+    const newer = await desktopSession(rig, 'Newer than the list')
+    // A closed session is dated by its file, which DSH writes a while after the turn's end.
+    const [newerLog] = globSync(join(rig.home, 'sessions', '*', newer, 'session.*'))
+    await rig.until(() => statSync(newerLog).mtimeMs > model.requests.at(-1).endedAt)
     expect(await rig.ask('/会话１')).toContain('Now in “Taxes”')
 
     async function expectTaxes(name) {
