@@ -32,6 +32,7 @@ export async function fillJournal(rig: Rig, count: number) {
           .replace('"$N"', String(++n))
           .replace('$AT', new Date(time + index).toISOString())
           .replaceAll(id, idOf(index))
+          .replace(/(?<="fingerprint":")[^"]+/, String(index).padStart(16, 'f'))
           .replaceAll(clientId, `${clientId.slice(0, -8)}${index.toString(16).padStart(8, '0')}`),
       ),
     )
