@@ -153,7 +153,7 @@ function tarball(files) {
 }
 
 function noticeOf(folder) {
-  const { name, version, license, author } = JSON.parse(read(`${folder}/package.json`))
+  const { name, version, license } = JSON.parse(read(`${folder}/package.json`))
   const texts = readdirSync(join(root, folder))
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .sort()
@@ -162,8 +162,8 @@ function noticeOf(folder) {
         .replace(/[ \t\r]+$/gm, '')
         .trim(),
     )
-  const declared = `Copyright ${author?.name ?? author ?? 'its authors'}. Licensed under ${license}, as its manifest says; it has no licence file.`
-  const text = texts.join('\n\n') || declared
+  if (texts.length === 0) throw new Error(`${name} is bundled, and has no licence file to quote`)
+  const text = texts.join('\n\n')
   return `## ${name} ${version} (${license})\n\n\`\`\`text\n${text}\n\`\`\`\n`
 }
 

@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     // More than two cores would get by default: an end-to-end test spends most of its time waiting.
-    maxWorkers: 4,
-    maxConcurrency: 3,
+    maxWorkers: 3,
+    maxConcurrency: 2,
     projects: [
       {
         test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e', 'test/host'], testTimeout: 30_000 },

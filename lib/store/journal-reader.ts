@@ -1,15 +1,9 @@
-import { createReadStream } from 'node:fs'
-import { open } from 'node:fs/promises'
-import { Readable } from 'node:stream'
-import { pipeline } from 'node:stream/promises'
-import ndjson from 'ndjson'
 import { StoredDataError } from './errors.ts'
+import { readLines } from './file-lines.ts'
 import { dayPath, listDays, unlessMissing, type DayFiles } from './files.ts'
 
 export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
 export const JOURNAL_VERSION = 1
-
-const CHUNK_BYTES = 1024 * 1024
 
 /** What every line of the journal carries. */
 export interface Entry {
@@ -38,7 +32,17 @@ export interface Replay {
   endsDamaged: boolean
 }
 
-export function asEntry(value: unknown, path: string): Entry | undefined {
+/** Gives nothing for a damaged line. Trimming also takes off a CR and a byte-order mark. */
+export function parseLine(line: string, path: string): Entry | undefined {
+  try {
+    return asEntry(JSON.parse(line.trim()), path)
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined
+    throw error
+  }
+}
+
+function asEntry(value: unknown, path: string): Entry | undefined {
   const { v, n, at } = (value ?? {}) as Partial<Entry>
   if (typeof v === 'number' && v > JOURNAL_VERSION) throw new StoredDataError('NEWER_FORMAT', path)
   const isDated = typeof at === 'string' && !Number.isNaN(Date.parse(at))
@@ -78,7 +82,7 @@ export async function replayJournal(
   replay.lastDay = days.at(-1)
   for (const day of days) {
     const bytes = day === replay.lastDay ? newestBytes : Infinity
-    if (bytes > 0) await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => visit(entry, day), bytes)
+    await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => visit(entry, day), bytes)
   }
   return replay
 }
@@ -86,33 +90,11 @@ export async function replayJournal(
 /** The lines that contain `needle`, oldest first. Other lines are not parsed, which keeps this quick. */
 export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
   const found: Entry[] = []
-  const sought = Buffer.from(needle)
-  // One for all files: fresh buffers by the megabyte would set off collections of DSH's whole heap.
-  const chunk = Buffer.alloc(CHUNK_BYTES + sought.length)
   for (const day of await listDays(folder, JOURNAL_FILES)) {
-    const path = dayPath(folder, JOURNAL_FILES, day)
-    if (await unlessMissing(mentions(path, sought, chunk)))
-      await readDay(path, needle, (entry) => entry && found.push(entry))
+    await readDay(dayPath(folder, JOURNAL_FILES, day), needle, (entry) => entry && found.push(entry))
   }
   return found
 }
-
-/** Looking through bytes is much quicker than decoding them, and most days do not have what is sought. */
-async function mentions(path: string, needle: Buffer, chunk: Buffer): Promise<boolean> {
-  const file = await open(path)
-  try {
-    // The chunks overlap, so that a needle cannot hide across two.
-    for (let position = 0; ; position += chunk.length - needle.length) {
-      const { bytesRead } = await file.read({ buffer: chunk, position })
-      if (chunk.subarray(0, bytesRead).includes(needle)) return true
-      if (bytesRead < chunk.length) return false
-    }
-  } finally {
-    await file.close()
-  }
-}
-
-type RowParser = ReturnType<typeof ndjson.parse> & { mapper(row: string): unknown }
 
 async function readDay(
   path: string,
@@ -120,21 +102,6 @@ async function readDay(
   visit: (entry: Entry | undefined) => unknown,
   bytes = Infinity,
 ): Promise<void> {
-  const options = { strict: false, decodeStrings: false }
-  const parser = Object.assign(ndjson.parse(options) as RowParser, { matcher: '\n' })
-  const parseRow = parser.mapper.bind(parser)
-  // Left to itself, ndjson hides bad rows and stops at `null`.
-  parser.mapper = (row) => {
-    const line = row.trim()
-    if (line && line.includes(needle)) visit(asEntry(parseRow(line), path))
-  }
-  const text = Readable.from(decode(createReadStream(path, { end: bytes - 1 })))
   // Retention may remove a file between the listing and the read.
-  await unlessMissing(pipeline(text, parser.resume()))
-}
-
-/** On Chinese text this is several times quicker than the decoder that ndjson would use. */
-async function* decode(chunks: AsyncIterable<Buffer>): AsyncIterable<string> {
-  const decoder = new TextDecoder()
-  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true })
+  await unlessMissing(readLines(path, needle, bytes, (line) => line.trim() && visit(parseLine(line, path))))
 }

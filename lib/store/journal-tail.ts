@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises'
-import { asEntry, type Entry } from './journal-reader.ts'
+import { NEWLINE } from './file-lines.ts'
+import { parseLine } from './journal-reader.ts'
 
-const NEWLINE = 0x0a
 const FIRST_WINDOW_BYTES = 64 * 1024
 
 /** The end of the newest file, as a crash may have left it. */
@@ -57,13 +57,4 @@ function soundLength(tail: Buffer, isWholeFile: boolean, path: string): number |
     end = start
   }
   return 0
-}
-
-function parseLine(line: string, path: string): Entry | undefined {
-  try {
-    return asEntry(JSON.parse(line.trim()), path)
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined
-    throw error
-  }
 }

@@ -24,8 +24,8 @@ async function settled(...rigs: Rig[]) {
 /** Each transfer gets a DSH of its own, so that none inherits memory that another has made it claim. */
 export async function files(): Promise<Row[]> {
   const rows: Row[] = []
-  const cases = [90, 180].flatMap((size) => ['in', 'out'].map((way) => ({ size, way })))
-  const rigs = await Promise.all(cases.map(() => ours()))
+  const cases = [90, 180, 720].flatMap((size) => ['in', 'out'].map((way) => ({ size, way })))
+  const rigs = await Promise.all(cases.map(() => ours({ config: { maxAttachmentBytes: 720 * MIB } })))
   await settled(...rigs)
   let slowestStatus = 0
   for (const [index, { size, way }] of cases.entries()) {
