@@ -1,5 +1,9 @@
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { readText, replaceFile } from './files.ts'
+
+/** A cursor moves just as a turn begins, and its fsyncs would hold up that turn's. The next poll can wait this long. */
+const GIVE_WAY_MS = 30
 
 /** `cursor.txt`: one line for each bot, its id and its poll cursor. */
 export class Cursors {
@@ -24,12 +28,16 @@ export class Cursors {
 
   save(bot: string, cursor: string): Promise<void> {
     this.#byBot.set(bot, cursor)
-    const saved = replaceFile(this.#path, Array.from(this.#byBot, (pair) => pair.join(' ') + '\n').join(''))
+    const saved = sleep(GIVE_WAY_MS).then(() => replaceFile(this.#path, this.#text()))
     this.#saved = saved.catch(() => undefined) // The caller hears of it.
     return saved
   }
 
   async settled(): Promise<void> {
     await this.#saved
+  }
+
+  #text(): string {
+    return Array.from(this.#byBot, (pair) => pair.join(' ') + '\n').join('')
   }
 }

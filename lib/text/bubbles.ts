@@ -147,9 +147,13 @@ function nextVisible(text: string, from: number): number {
  * cut. A blank text has nothing to send, and gives an empty bubble.
  */
 export function bubbleCutter(text: string): (offset: number, limit: number) => Bubble {
-  const lines = scanLines(text)
+  let scanned: Line[] | undefined
+  // Most answers fit, and need no scan unless a fence or a blank start wants mending.
+  const isPlain = /^\S/.test(text) && !/```|~~~/.test(text)
 
   return (offset, limit) => {
+    if (isPlain && offset === 0 && text.length <= limit) return { text: text.trimEnd(), end: text.length }
+    const lines = (scanned ??= scanLines(text))
     const visible = nextVisible(text, offset)
     const index = indexAt(lines, visible)
     const first = lines[index]

@@ -42,10 +42,14 @@ function rewrite(tokens: MarkedToken[]): string {
     .join('')
 }
 
+/** Whether there could be an image or italics around CJK text, which is far quicker to tell than where. */
+function mayChange(source: string): boolean {
+  return source.includes('![') || (ITALIC_MARK.test(source) && CJK.test(source))
+}
+
 function rewriteParagraph(source: string): string {
   if (source.length > MAX_PARAGRAPH) return source
-  const mayChange = source.includes('![') || (ITALIC_MARK.test(source) && CJK.test(source))
-  if (!mayChange || (source.match(/[*_~`[<]/g)?.length ?? 0) > MAX_MARKS) return source
+  if (!mayChange(source) || (source.match(/[*_~`[<]/g)?.length ?? 0) > MAX_MARKS) return source
   const tokens = Lexer.lexInline(source) as MarkedToken[]
   return sourceOf(tokens) === source ? rewrite(tokens) : source
 }
@@ -65,6 +69,7 @@ function paragraphsOf(text: string): Line[] {
 /** Removes the little Markdown that WeChat cannot show, and leaves the rest, and all code, as written. */
 export function forWeChat(markdown: string): string {
   const text = markdown.toWellFormed().replace(/\r\n?/g, '\n')
+  if (!mayChange(text) && !text.includes('#####')) return text.trim()
   let result = ''
   let copied = 0
   for (const { start, end, kind } of paragraphsOf(text)) {

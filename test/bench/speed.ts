@@ -34,10 +34,10 @@ export async function roundTrip(): Promise<Row[]> {
     model.on('use a tool', bash('true'), 'echo')
     model.on('长文', `echo\n\n${'## 小结\n\n这是**要点**，见 `a.ts` 和[文档](https://example.com)。\n\n'.repeat(30)}`)
   }
-  const time = (rounds: number, text: string) => inTurns(rigs, rounds, (rig) => timeAnswer(rig, [text], 'echo'))
-  const short = await time(31, 'hello')
-  const tool = await time(15, 'use a tool')
-  const long = await time(15, '长文'.repeat(2000))
+  const time = (text: string) => inTurns(rigs, 31, (rig) => timeAnswer(rig, [text], 'echo'))
+  const short = await time('hello')
+  const tool = await time('use a tool')
+  const long = await time('长文'.repeat(2000))
   return [
     ratio('Message to answer', short[1]!, short[0]!, 1.1),
     ratio('… with 30,000 messages on disk', short[2]!, short[0]!, 1.1),
