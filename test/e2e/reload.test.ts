@@ -109,6 +109,8 @@ describe.concurrent('unloading', () => {
 
     await rig.configure({}, [{ id: 'wechat-queue', disabled: true }])
     await rig.until(() => rig.log().includes('bridge stopped'))
+    // The lock is the last thing that the bridge gives back.
+    await rig.until(async () => !(await resourcesOf(rig)).join().includes('PIPESERVERWRAP'))
     expect(await resourcesOf(rig)).toEqual([])
     expect(rig.log()).not.toContain('TIMEOUT')
 
