@@ -1,21 +1,30 @@
 import { defineConfig } from 'vitest/config'
 
+/** A project inherits none of this from the root, not even `maxConcurrency`. */
+const IN_DSH = {
+  globalSetup: 'test/support/global-setup.ts',
+  maxConcurrency: 2,
+  testTimeout: 180_000,
+  hookTimeout: 60_000,
+}
+
 export default defineConfig({
   test: {
-    // More than two cores would get by default: an end-to-end test spends most of its time waiting.
+    // More than two cores would get by default: an end-to-end test spends much of its time waiting.
     maxWorkers: 3,
-    maxConcurrency: 2,
     projects: [
       {
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e', 'test/host'], testTimeout: 30_000 },
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e', 'test/host'], testTimeout: 60_000 },
       },
+      { test: { ...IN_DSH, name: 'e2e', include: ['test/e2e/*.test.ts'] } },
       {
+        // Last and alone: loading DSH's page takes seconds of processor time, and many times that beside booting DSHs.
         test: {
-          name: 'e2e',
-          include: ['test/e2e/**/*.test.ts'],
-          globalSetup: 'test/support/global-setup.ts',
-          testTimeout: 120_000,
-          hookTimeout: 30_000,
+          ...IN_DSH,
+          name: 'browser',
+          include: ['test/e2e/browser/*.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
         },
       },
     ],

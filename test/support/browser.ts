@@ -1,7 +1,7 @@
 // DSH's own page in headless Chromium.
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { chromium, type Page } from 'playwright-core'
+import { chromium, type Page, type Request } from 'playwright-core'
 import type { Dsh } from './dsh.ts'
 import { PATIENCE_MS } from './until.ts'
 
@@ -38,9 +38,22 @@ export async function openGui(dsh: Dsh, { language = 'en', colorScheme = 'light'
   // The notice shows only in a fresh home, and a moment after the page.
   const welcome = page.getByRole('button', { name: /^(Continue|继续)$/ })
   await page.addLocatorHandler(welcome, () => welcome.click())
-  await page.goto(dsh.url)
+  await load(page, dsh.url)
   await settingsButton(page).click({ trial: true })
   return page
+}
+
+/** The first page also waits for the browser's own files, which may come from a cold disk. */
+async function load(page: Page, url: string) {
+  const unfinished = new Set<Request>()
+  page.on('request', (request) => unfinished.add(request))
+  page.on('requestfinished', (request) => unfinished.delete(request))
+  try {
+    await page.goto(url, { timeout: 3 * PATIENCE_MS })
+  } catch (error) {
+    const urls = Array.from(unfinished, (request) => request.url())
+    throw new Error(`DSH's page did not load. Unfinished requests: ${urls.join(' ') || 'none'}`, { cause: error })
+  }
 }
 
 export const settingsButton = (page: Page) => page.getByRole('button', { name: /^(Settings|设置)$/ })

@@ -57,6 +57,8 @@ export async function template() {
   if (!shared) {
     const dir = tempDir()
     process.once('exit', () => remove(dir))
+    // Each boot of DSH leaves temporary folders behind. This way they go with the template.
+    process.env.TMPDIR = dir
     shared = buildTemplate(dir)
   }
   return shared

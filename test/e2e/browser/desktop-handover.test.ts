@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, it } from 'vitest'
-import { closeBrowser, noBrowser, openGui, sees, typeToAgent } from '../support/browser.ts'
-import { scratch, startRig } from '../support/e2e.ts'
-import { exchange, needsApproval, turnFrom } from '../support/remote.ts'
+import { closeBrowser, noBrowser, openGui, sees, typeToAgent } from '../../support/browser.ts'
+import { scratch, startRig } from '../../support/e2e.ts'
+import { exchange, needsApproval, turnFrom } from '../../support/remote.ts'
 
 afterAll(closeBrowser)
 

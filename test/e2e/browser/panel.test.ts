@@ -1,9 +1,9 @@
 import type { Page } from 'playwright-core'
 import { encode } from 'uqr'
 import { afterAll, describe, expect, test } from 'vitest'
-import { closeBrowser, noBrowser, openGui, sees, settingsButton } from '../support/browser.ts'
-import { hang, startRig } from '../support/e2e.ts'
-import { filesHolding } from '../support/panel.ts'
+import { closeBrowser, noBrowser, openGui, sees, settingsButton } from '../../support/browser.ts'
+import { hang, startRig } from '../../support/e2e.ts'
+import { filesHolding } from '../../support/panel.ts'
 
 const HTML = '<img src=x onerror="document.title=1"><b>bold</b>'
 
@@ -37,7 +37,7 @@ async function showsCodeOf(page: Page, link: string) {
 
 afterAll(closeBrowser)
 
-describe.skipIf(noBrowser).concurrent('the panel in a browser', () => {
+describe.skipIf(noBrowser)('the panel in a browser', () => {
   test('from the code to a first answer, a stuck message, and out again', async () => {
     const rig = await startRig({ login: false, config: { language: 'en' } })
     const { phone, model, wechat } = rig
