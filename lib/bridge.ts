@@ -79,7 +79,6 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   watchJournal(chat)
   announceDiskFaults(chat)
   host.listener = {
-    agentTurn: (sender, conversation, turn) => queue.adopt(sender, conversation, turn),
     person: (sender) => prompts.person(sender),
     briefing: (sender) => briefing(conversations.stateOf(sender).prompt),
   }
@@ -98,6 +97,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   async function close(): Promise<void> {
     isClosed = true
     host.listener = undefined
+    host.agentTurns.reportTo(undefined)
     letSleep?.()
     intake.close()
     prompts.close()
@@ -105,7 +105,10 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 
-  await followLogin()
+  const loggedIn = followLogin()
+  // Only now is it known who is admitted.
+  host.agentTurns.reportTo(({ sender, conversation, turn }) => queue.adopt(sender, conversation, turn))
+  await loggedIn
   return { chat, mailboxes, followLogin, close }
 }
 

@@ -97,3 +97,16 @@ it('makes agents and unloads where the root context cannot be reached at all', a
   await plugin.dispose()
   expect(root.registry.size).toBe(0)
 })
+
+it('kills a former guest’s jobs, and no others, where jobs are owned by session id', () => {
+  const ctx = new Context()
+  const [former, admitted] = ['wechat-guest-aaa-1', 'wechat-guest-bbb-1']
+  const all = [{ id: 'former', owner: former }, { id: 'admitted', owner: admitted }, { id: 'unowned' }]
+  const kill = vi.fn()
+  ctx.provide('agents', { list: () => [former, admitted].map((id) => ({ ...agentOf(ctx, id), cancel() {} })) })
+  ctx.provide('jobs', { list: (caller) => all.filter(({ owner }) => !owner || owner === caller), kill })
+  const { guests } = new Host(ctx, new Log(tmpdir()))
+  guests.admitOnly(['wechat-guest-bbb-'])
+  guests.stopBarred()
+  expect(kill.mock.calls).toEqual([['former', former]])
+})

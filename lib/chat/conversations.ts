@@ -145,6 +145,11 @@ export class Conversations {
     return conversation
   }
 
+  /** Listens to the sender's own conversation before they write, if its agent is live. */
+  rejoin(sender: string): void {
+    this.#setup.host.rejoin(this.ownId(sender), sender, this.recipeOf(sender))
+  }
+
   /** Moves the sender on from a session that does not respond. Gives whether they were still in it. */
   async abandon(sender: string, session = this.currentId(sender)): Promise<boolean> {
     if (session !== this.currentId(sender)) return false

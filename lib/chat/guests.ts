@@ -8,16 +8,28 @@ export async function setGuest(chat: Chat, id: string, isTrusted: boolean): Prom
   return true
 }
 
-/** Brings the queue and the outbox into line with who is admitted now. */
-export function applyAccess({ access, conversations, host, journal, outbox, prompts, queue }: Chat): void {
+/** Brings the agents, the queue and the outbox into line with who is admitted now. */
+export function applyAccess(chat: Chat): void {
+  const { owner } = chat.access
   // With no owner, as after a logout, messages only wait: the same person may come back.
-  for (const sender of access.owner ? queue.senders() : []) {
+  if (owner) {
+    dismissStrangers(chat)
+    for (const sender of [owner, ...chat.access.guests()]) chat.conversations.rejoin(sender)
+  }
+  chat.queue.resume()
+  chat.outbox.wake()
+}
+
+function dismissStrangers({ access, conversations, host, journal, log, prompts, queue }: Chat): void {
+  for (const sender of queue.senders()) {
     if (access.roleOf(sender)) continue
     prompts.withdraw(sender)
     queue.dismiss(sender)
-    // The queue stops the turns that it follows, but not subagents, nor a turn that ran on through a reload.
-    void journal.trySync().then(() => host.cancelAll(conversations.prefixOf(sender)))
   }
-  queue.resume()
-  outbox.wake()
+  host.guests.admitOnly(access.guests().map((guest) => conversations.prefixOf(guest)))
+  // The queue stops the turns that it follows, but not subagents, jobs, or a turn that ran on through a reload.
+  journal
+    .trySync()
+    .then(() => host.guests.stopBarred())
+    .catch((error: unknown) => log.error('agents of a former guest not stopped', error))
 }

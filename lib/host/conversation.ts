@@ -4,6 +4,7 @@ import type { AgentInput, Conversation, Finding, Turn, TurnResult } from '../que
 import type { Log } from '../store/log.ts'
 import { find, need, type Block } from './dsh.ts'
 import { takesImages } from './models.ts'
+import { isBridgeMessage } from './session-ids.ts'
 import { readLog } from './session-log.ts'
 import type { LiveTurn } from './session-watch.ts'
 import { turnOf } from './turn-digest.ts'
@@ -15,9 +16,6 @@ const LARGEST_IMAGE_BYTES = 20 * 1024 * 1024
 
 /** How long a goal may take to begin its next round. */
 const ROUND_GAP_MS = 1000
-
-/** Every id that the queue gives a message begins like this. */
-const OUR_MESSAGE_ID = /^wechat-queue-/
 
 /** One live agent, as the queue uses it. */
 export class HostConversation implements Conversation {
@@ -34,7 +32,7 @@ export class HostConversation implements Conversation {
     this.#log = log
     // A crash keeps the inbox, and a message that was stopped since would run with the next one.
     for (const id of setting.watch.pendingIds ?? []) {
-      if (OUR_MESSAGE_ID.test(id)) agent.inbox.remove(id)
+      if (isBridgeMessage(id)) agent.inbox.remove(id)
     }
   }
 

@@ -120,6 +120,10 @@ interface Services {
     get(agent: Agent): { phase: string; activation: string; roundsStarted: number; maxGoalRounds?: number } | undefined
     disarm(agent: Agent): unknown
   }
+  jobs: {
+    list(owner?: Agent | string): readonly { id: string }[]
+    kill(id: string, owner: Agent | string): unknown
+  }
   llm: {
     listProviders(): readonly { id: string }[]
     listModels(provider: string): Promise<readonly { id: string }[]>

@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { find, listen, need, type Agent, type Message } from './dsh.ts'
-import { isGuestSession, rootOf } from './session-ids.ts'
-import { CANCELLED_BY_USER } from './session-watch.ts'
+import { isGuestSession } from './session-ids.ts'
 
 /** The last four are global only where WeLink's own plugin is installed; ours never gives them to a guest. */
 const OWNER_TOOLS = [
@@ -21,13 +20,6 @@ interface StepDecision {
 export function confineGuests(ctx: Context): void {
   barOwnerTools(ctx)
   breakSessionLinks(ctx)
-}
-
-/** Stops every agent and subagent of the conversations whose ids begin with `prefix`. */
-export function cancelAgents(ctx: Context, prefix: string): void {
-  for (const agent of find(ctx, 'agents')?.list() ?? []) {
-    if (rootOf(ctx, agent.session).startsWith(prefix)) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
-  }
 }
 
 /** They are out of sight, and refused if called anyway. */

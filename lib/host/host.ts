@@ -1,8 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import pTimeout from 'p-timeout'
-import type { Conversation, Turn } from '../queue/agent.ts'
+import type { Conversation } from '../queue/agent.ts'
 import type { Log } from '../store/log.ts'
 import { acquireAgent, type Recipe } from './acquire.ts'
+import { AgentTurns } from './agent-turns.ts'
 import { Catalog } from './catalog.ts'
 import { HostConversation } from './conversation.ts'
 import { Credentials } from './credentials.ts'
@@ -17,7 +18,7 @@ import {
   type Session,
   type SessionEvent,
 } from './dsh.ts'
-import { cancelAgents } from './guests.ts'
+import { GuestGate } from './guest-gate.ts'
 import { rerouteRequests, resolveModel, selectModel } from './models.ts'
 import { resolvePreset } from './presets.ts'
 import { PromptRouter, type Person } from './prompts.ts'
@@ -30,7 +31,6 @@ const RELEASE_MS = 500
 
 /** The running bridge, as the host calls on it. */
 export interface Listener {
-  agentTurn(sender: string, conversation: Conversation, turn: Turn): void
   person(sender: string): Person
   /** What the agent is told about talking to this sender. */
   briefing(sender: string): string
@@ -47,6 +47,8 @@ interface Held {
 export class Host {
   readonly catalog: Catalog
   readonly credentials: Credentials
+  readonly guests: GuestGate
+  readonly agentTurns: AgentTurns
   listener: Listener | undefined
 
   readonly #ctx: Context
@@ -63,6 +65,8 @@ export class Host {
     this.#log = log
     this.catalog = new Catalog(ctx)
     this.credentials = new Credentials(ctx)
+    this.guests = new GuestGate(ctx)
+    this.agentTurns = new AgentTurns(log)
     this.#prompts = new PromptRouter(ctx, (agent) => {
       const watch = this.#watchOf(agent)
       return watch?.speaksToWeChat ? this.listener?.person(watch.sender) : undefined
@@ -109,9 +113,12 @@ export class Host {
     if (session) await find(this.#ctx, 'sessions')?.flush(session)
   }
 
-  /** Stops all that runs in the conversations whose ids begin with `prefix`. */
-  cancelAll(prefix: string): void {
-    this.#safely(() => cancelAgents(this.#ctx, prefix))
+  /** Follows a conversation of the bridge's own again if it is live, as one that the GUI holds is after a reload. */
+  rejoin(id: string, sender: string, { model }: Recipe): void {
+    this.#safely(() => {
+      const agent = need(this.#ctx, 'agents').get(id)
+      if (agent) this.#hold(agent, sender).watch.model ??= resolveModel(this.#ctx, model)
+    })
   }
 
   /** The sender whose turn runs in this session, if it is one that is answered in WeChat. */
@@ -141,7 +148,7 @@ export class Host {
     if (known?.watch.agent === agent) return known
     this.#letGo(agent.id)
     const watch: SessionWatch = new SessionWatch(agent, sender, isBridgeSession(agent.id), (turn) => {
-      this.#safely(() => this.listener?.agentTurn(watch.sender, conversation, conversation.adopt(turn)))
+      this.#safely(() => this.agentTurns.add({ sender: watch.sender, conversation, turn: conversation.adopt(turn) }))
     })
     const waitsForPerson = (): boolean => this.#prompts.waitingPlace(agent.id) !== undefined
     const conversation = new HostConversation({ ctx: this.#ctx, watch, waitsForPerson }, this.#log)

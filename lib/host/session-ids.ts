@@ -11,6 +11,11 @@ export function isBridgeSession(id: string): boolean {
   return /^wechat-(owner|guest)-/.test(id)
 }
 
+/** Every id that the queue gives a message begins like this. */
+export function isBridgeMessage(id: string): boolean {
+  return id.startsWith('wechat-queue-')
+}
+
 const roots = new WeakMap<Session, string>()
 
 /** The conversation that a subagent works for, at any depth; any other session is its own root. */

@@ -5,7 +5,7 @@ import { Work, type Workshop } from './work.ts'
 
 /** Watches a turn that the agent began by itself, and forwards what comes of it. No message stands behind it. */
 export class AgentWork extends Work {
-  protected hasEnded = false
+  hasEnded = false
   protected readonly isUnattended = false
   readonly #conversation: Conversation
   readonly #turn: Turn

@@ -10,7 +10,7 @@ export class Lane {
   readonly #workshop: Workshop
   readonly #sender: string
   readonly #wakeup = new Wakeup()
-  readonly #agentWork = new Map<Work, Promise<void>>()
+  readonly #agentWork = new Map<Work, Promise<boolean>>()
   readonly #stopped: Promise<void>
   #messageWork: Work | undefined
 
@@ -34,13 +34,16 @@ export class Lane {
     this.#wakeup.notify()
   }
 
-  adopt(conversation: Conversation, turn: Turn): void {
+  /** Gives whether the turn was seen through. */
+  adopt(conversation: Conversation, turn: Turn): Promise<boolean> {
     const work = new AgentWork(this.#workshop, this.#sender, conversation, turn)
     const done = work.run().then(() => {
       this.#agentWork.delete(work)
       this.wake()
+      return work.hasEnded || !this.#workshop.closing.aborted
     })
     this.#agentWork.set(work, done)
+    return done
   }
 
   /** Resolves once the lane has let go, after the workshop began to close. */

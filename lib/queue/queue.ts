@@ -126,10 +126,12 @@ export class Queue {
     while (!isDone()) await once(this.#workshop.journal, 'entry', { signal })
   }
 
-  /** Supervises a turn that the agent began by itself in one of the sender's conversations. */
-  adopt(sender: string, conversation: Conversation, turn: Turn): void {
-    if (!this.#workshop.desk.admits(sender)) turn.cancel()
-    else if (!this.#closing.signal.aborted) this.#lane(sender).adopt(conversation, turn)
+  /** Supervises a turn that the agent began by itself. Gives `false` if the queue closes before that is done. */
+  async adopt(sender: string, conversation: Conversation, turn: Turn): Promise<boolean> {
+    if (this.#closing.signal.aborted) return false
+    if (this.#workshop.desk.admits(sender)) return this.#lane(sender).adopt(conversation, turn)
+    turn.cancel()
+    return true
   }
 
   async close(): Promise<void> {

@@ -18,7 +18,7 @@ async function start(catalog = {}) {
   const bridge = await startBridge({
     folder,
     config: readConfig({ language: 'en', sendBudget: QUOTA }, folder).config,
-    host: { ...world.host, catalog, cancelAll() {} },
+    host: { ...world.host, catalog },
     log: { info() {}, warn() {}, error() {} },
     account: () => login.account,
   } as any)

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { endOf, exchange, lastRequest, said, UNRATIONED } from '../support/chat.ts'
 import { bash, call, gate, hang, httpError, startRig } from '../support/e2e.ts'
+import { panelOf } from '../support/panel.ts'
+import { endings } from '../support/remote.ts'
 
 const TABLE = '| 名称 | 数量 |\n| --- | --- |\n| 苹果 | 3 |'
 
@@ -53,13 +55,14 @@ describe.concurrent('turns that the agent starts by itself', () => {
   const isFollowUp = (request) => /job/i.test(request.prompt) && !request.prompt.startsWith('start')
 
   /** Has the agent start a job, whose end begins a turn with `reply`, once the first turn is over. */
-  async function afterJob(rig, reply) {
+  async function afterJob(rig, reply, meanwhile = async () => {}) {
     const flag = `flag-${rig.model.requests.length}`
     const seen = rig.model.requests.length
     rig.model.on('start', bash(`until [ -e ${flag} ]; do sleep 0.05; done`, { run_in_background: true }), 'started')
     rig.model.on(isFollowUp, reply)
     expect(await rig.ask('start')).toBe('started')
     const after = rig.phone.bubbles.length
+    await meanwhile()
     await writeFile(join(rig.workspace, flag), '')
     const request = await rig.until(() => rig.model.requests.slice(seen).find(isFollowUp))
     return { request, bubble: async () => (await rig.phone.waitFor(() => true, { after })).text }
@@ -95,6 +98,27 @@ describe.concurrent('turns that the agent starts by itself', () => {
     rig.phone.say('two rounds')
     await rig.phone.waitFor('round 5')
     expect(said(rig).slice(6)).toEqual(['on it', 'round 5'])
+  })
+
+  it('forwards them once across a restart of the bridge, and those that ran while it was stopped', async () => {
+    const rig = await startRig({ config: { language: 'en' } })
+    const panel = panelOf(rig)
+    const finish = gate()
+    const running = await afterJob(rig, { text: 'across the restart', midway: finish })
+    await panel.call({ action: 'restart' })
+    expect(await rig.ask('/status')).toContain('The background task')
+    finish.open()
+    await rig.phone.waitFor('across the restart')
+
+    const { sessionId } = running.request
+    await afterJob(rig, 'while stopped', () => panel.call({ action: 'stop' }))
+    await rig.until(async () => (await endings(rig, sessionId)).length === 4)
+    await panel.call({ action: 'start' })
+    await rig.phone.waitFor('while stopped')
+    await panel.call({ action: 'restart' })
+    await rig.ask('anything else?')
+    const answers = said(rig).filter((text) => !text.includes('The background task'))
+    expect(answers).toEqual(['started', 'across the restart', 'started', 'while stopped', 'echo: anything else?'])
   })
 
   it('shows, stops and times them out, and never advises a /retry that would run something else', async () => {

@@ -1,13 +1,20 @@
-import { existsSync, globSync } from 'node:fs'
+import { existsSync, globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
-import { exchange, needsApproval, reportResults, turnFrom } from '../support/remote.ts'
+import { endings, exchange, needsApproval, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { FRIEND, startWeLink } from '../support/welink.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const BOB = 'o9Bob@im.wechat'
 const ownerTools = ({ tools }) => tools.filter((name) => /^(wechat|welink)_/.test(name))
+const isAlive = (pid: number) => {
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}
 
 describe.concurrent('guests', () => {
   it('gives a guest a lane, a folder and a sandbox of their own, and nothing of the owner’s', async () => {
@@ -144,5 +151,36 @@ describe.concurrent('guests', () => {
     await expectRevoked(bob, () => rig.configure({ allowFrom: [] }))
     expect(await rig.ask('/trustlist')).toContain('no guests')
     expect(model.prompts.filter((prompt) => !/^(hello|task of|part of)/.test(prompt))).toEqual([])
+  })
+
+  it('stops what a revoked guest left in the background, and lets only the owner wake their agent again', async () => {
+    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] } })
+    const { model } = rig
+    const bob = rig.wechat.phoneOf(BOB)
+    const { sessionId } = await turnFrom(rig, 'hello', bob)
+    await rig.restart()
+    await rig.dsh.gui.open(sessionId)
+
+    const job = bash('echo $$ > pid.new; mv pid.new pid; exec sleep 600', { run_in_background: true })
+    model.on('leave work behind', job, call('subagent', { description: 'Help', prompt: 'help for ever' }), 'started')
+    model.on('help for ever', hang())
+    await exchange(bob, 'leave work behind', 'started')
+    const helper = await model.waitFor('help for ever')
+    const pidFile = await rig.until(() => globSync(join(rig.dataDir, 'guests/*/pid'))[0])
+    const pid = Number(readFileSync(pidFile, 'utf8'))
+    expect(isAlive(pid)).toBe(true)
+    const [asked, turns] = [model.requests.length, (await endings(rig, sessionId)).length]
+
+    await rig.configure({ allowFrom: [] })
+    await rig.until(() => helper.aborted && !isAlive(pid))
+    // The news of the subagent's end wakes the agent.
+    await rig.until(async () => (await endings(rig, sessionId)).length > turns)
+    expect(model.requests.slice(asked)).toEqual([])
+
+    model.on('what did Bob want?', bash('echo looked'), reportResults)
+    expect((await turnAtDesktop(rig, sessionId, 'what did Bob want?')).toolResults.join()).toContain('looked')
+    await rig.ask(`/trust ${BOB}`)
+    await turnFrom(rig, 'back again', bob)
+    expect(bob.texts).toEqual(['echo: hello', 'started', 'echo: back again'])
   })
 })

@@ -9,6 +9,15 @@ let edits = 0
 const reload = (rig: Rig) => rig.configure({ busyNoticeMs: 100_000 + ++edits })
 const resourcesOf = (rig: Rig): Promise<string[]> => rig.dsh.gui.call('list', {}, '/resources')
 
+/** Begins a conversation, and has the GUI bring it back after a restart. Its agent then outlives each reload. */
+async function holdInGui(rig: Rig) {
+  await rig.ask('hello')
+  const { sessionId } = rig.model.requests[0]!
+  await rig.restart()
+  await rig.dsh.gui.open(sessionId)
+  return sessionId
+}
+
 describe.concurrent('editing the configuration', () => {
   it('loses and doubles nothing while idle, mid-turn with messages waiting, or mid-tool', async () => {
     const rig = await startCrashRig({ boot: true })
@@ -38,10 +47,7 @@ describe.concurrent('editing the configuration', () => {
 
   it('attaches again to a turn that runs on because the GUI holds its agent', async () => {
     const rig = await startCrashRig({ boot: true })
-    await rig.ask('hello')
-    const { sessionId } = rig.model.requests[0]!
-    await rig.restart()
-    await rig.dsh.gui.open(sessionId)
+    const sessionId = await holdInGui(rig)
 
     const finish = gate()
     rig.model.on('long job', bash('echo once >> effects.txt'), { text: 'Job done.', midway: finish })
@@ -75,6 +81,20 @@ describe.concurrent('editing the configuration', () => {
     expect((await settle(rig)).slice(3)).toEqual(['⏹ Stopped “endless”.'])
     expect(rig.model.prompts).toEqual(['hello', 'long job', 'desk work', 'behind', 'endless'])
     expect(effectsOf(rig)).toEqual(['once'])
+  })
+
+  it('forwards what an agent that the GUI holds goes on to say by itself', async () => {
+    const rig = await startCrashRig({ boot: true })
+    await holdInGui(rig)
+    const found = gate()
+    rig.model.on('delegate', call('subagent', { description: 'Dig', prompt: 'dig deep' }), 'digging')
+    rig.model.on('dig deep', { text: 'raw ore', before: found })
+    rig.model.on('raw ore', 'refined gold')
+    expect(await rig.ask('delegate')).toBe('digging')
+    await reload(rig)
+    await rig.ask('/status')
+    found.open()
+    await rig.phone.waitFor('refined gold')
   })
 
   it('keeps the conversation if it comes while that is being opened', async () => {

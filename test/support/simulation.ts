@@ -119,6 +119,9 @@ export class World {
       },
     }),
     flush: async () => {},
+    rejoin() {},
+    guests: { admitOnly() {}, stopBarred() {} },
+    agentTurns: { reportTo() {} },
   }
 
   /** Ends the turns that ran. After a power cut, only `share` of what was not synced is left on the disk. */

@@ -1,0 +1,61 @@
+import type { Context } from '@deepseek-ai/cordis'
+import { find, listen, type Agent, type Message } from './dsh.ts'
+import { isBridgeMessage, isGuestSession, rootOf } from './session-ids.ts'
+import { CANCELLED_BY_USER } from './session-watch.ts'
+
+/** Halts the agents of guests who are no longer admitted. A cancel alone does not: the end of a subagent wakes them. */
+export class GuestGate {
+  readonly #ctx: Context
+  /** What the ids of the admitted guests' conversations begin with. Until that is known, nobody is barred. */
+  #admitted: string[] | undefined
+  /** Former guests' conversations in which the owner has since written at the desktop. */
+  readonly #takenOver = new Set<string>()
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx
+    listen(ctx, 'agent/pre-step', (step: { agent: Agent; messages: Message[] }, next: () => Promise<unknown>) => {
+      const { agent, messages } = step
+      if (this.#bars(agent) && messages.some(isTypedAtDesktop)) this.#takenOver.add(agent.id)
+      return this.#bars(agent) ? Promise.resolve({ kind: 'reject' }) : next()
+    })
+  }
+
+  /** From now on, no other guest's agent or subagent takes a step. */
+  admitOnly(prefixes: string[]): void {
+    this.#admitted = prefixes
+    for (const id of this.#takenOver) if (this.#admits(id)) this.#takenOver.delete(id)
+  }
+
+  /** Stops the turns and the background jobs of all who are barred. */
+  stopBarred(): void {
+    const barred =
+      find(this.#ctx, 'agents')
+        ?.list()
+        .filter((agent) => this.#bars(agent)) ?? []
+    for (const agent of barred) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
+    for (const agent of barred) killJobs(this.#ctx, agent)
+  }
+
+  #admits(id: string): boolean {
+    return this.#admitted?.some((prefix) => id.startsWith(prefix)) ?? true
+  }
+
+  #bars({ session }: Agent): boolean {
+    const root = rootOf(this.#ctx, session)
+    return isGuestSession(this.#ctx, session) && !this.#admits(root) && !this.#takenOver.has(root)
+  }
+}
+
+function isTypedAtDesktop({ id, source }: Message): boolean {
+  return source.kind === 'user' && !isBridgeMessage(id)
+}
+
+function killJobs(ctx: Context, agent: Agent): void {
+  const jobs = find(ctx, 'jobs')
+  if (!jobs) return
+  const unowned = new Set(jobs.list().map(({ id }) => id))
+  // A job's owner is the agent on older hosts and its id on newer ones. The wrong one sees only the unowned jobs.
+  for (const owner of [agent, agent.id]) {
+    for (const { id } of jobs.list(owner)) if (!unowned.has(id)) jobs.kill(id, owner)
+  }
+}
