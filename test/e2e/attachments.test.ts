@@ -3,14 +3,30 @@ import { readFileSync, realpathSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { encode, getWavFileInfo } from 'silk-wasm'
 import { describe, expect, it } from 'vitest'
+import { TIMINGS } from '../../lib/protocol/timings.ts'
 import { gate, httpError, scratch, startRig } from '../support/e2e.ts'
 import { askedFor, attachmentsIn, dataUrl, PATIENT, pathsIn, png, reached, SEEING_MODEL } from '../support/media.ts'
+import { PATIENCE_MS } from '../support/until.ts'
 
 const VIDEO = randomBytes(300_000)
 const contentsOf = (prompt: string) => pathsIn(prompt).map((path) => readFileSync(path))
 const textsOf = (prompt: string) => contentsOf(prompt).map(String)
 
 describe.concurrent('what the phone sends', () => {
+  it('is fetched again when its download stalls, and keeps its place', async () => {
+    const rig = await startRig({ config: PATIENT })
+    const { phone, wechat } = rig
+    wechat.switches.stall = { download: 'body' }
+    phone.sendVideo(VIDEO)
+    const caption = phone.say('worth the wait')
+    await rig.until(() => attachmentsIn(rig.workspace).length > 0 && wechat.requestsTo('download').length > 0)
+    wechat.switches.stall = {}
+
+    await rig.until(() => rig.log().includes('transfer-retry'), { timeoutMs: TIMINGS.stall + PATIENCE_MS })
+    expect(contentsOf((await askedFor(rig, caption)).prompt)).toEqual([VIDEO])
+    expect(wechat.requestsTo('download')).toHaveLength(2)
+  })
+
   it('reaches the agent as files in its working directory, or as a note that says why not', async () => {
     const rig = await startRig({ config: { ...PATIENT, maxAttachmentBytes: 400_000 } })
     const { phone } = rig
@@ -44,6 +60,8 @@ describe.concurrent('what the phone sends', () => {
     phone.sendFile('gone.pdf', 'x', { fault: 'missing' })
     phone.sendFile('cut.pdf', VIDEO, { fault: 'truncated' })
     phone.sendVideo(VIDEO, { fault: 'wrong-key' })
+    phone.sendFile('short.txt', 'short', { fault: 'wrong-size' })
+    phone.sendFile('altered.txt', 'altered', { fault: 'wrong-md5' })
     phone.sendFile('good.txt', 'good')
     const { prompt } = await askedFor(rig, phone.say('and these?'))
     expect(prompt.split('\n')).toEqual([
@@ -52,6 +70,8 @@ describe.concurrent('what the phone sends', () => {
       expect.stringMatching(/not received: "gone.pdf".* Reason: WeChat no longer has it/),
       expect.stringMatching(/not received: "cut.pdf".* Reason: it arrived damaged/),
       expect.stringMatching(/\(video\) not received\. Reason: it arrived damaged/),
+      expect.stringMatching(/not received: "short.txt".* Reason: it arrived damaged/),
+      expect.stringMatching(/not received: "altered.txt".* Reason: it arrived damaged/),
       expect.stringContaining('"good.txt"'),
       'and these?',
     ])

@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { TIMINGS } from '../../lib/protocol/timings.ts'
 import { MOST_WAITING } from '../../lib/queue/queue.ts'
 import { begin, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
 import { call, hang, httpError, startRig } from '../support/e2e.ts'
+import { PATIENCE_MS } from '../support/until.ts'
 
 const STRANGER = 'stranger@im.wechat'
 const textItems = (text) => [{ type: 1, text_item: { text } }]
@@ -141,10 +143,8 @@ describe.concurrent('the connection', () => {
     expect(await statusAtDesktop()).toMatch(/Replies held: 1\nConnection: logged out; scan again/)
     expect(rig.wechat.requestsTo('getupdates')).toHaveLength(polls)
 
-    // A reload probes at once, where the running bridge would wait for half a minute.
     rig.wechat.switches.loggedOut = false
-    await rig.configure({ retentionDays: 29 })
-    await rig.phone.waitFor('echo: while logged out')
+    await rig.phone.waitFor('echo: while logged out', { timeout: TIMINGS.probe + PATIENCE_MS })
     expect(said(rig).slice(2)).toEqual(['echo: last words', 'echo: while logged out'])
 
     await rig.stop()

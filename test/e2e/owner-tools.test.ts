@@ -73,6 +73,29 @@ describe.concurrent('wechat_notify', () => {
     expect(phone.texts.join().match(/news \d/g)).toEqual(['news 4', 'news 5', 'news 6', 'news 7', 'news 8'])
   })
 
+  it('sends fifty a day at most, and the rest a day later', async () => {
+    const rig = await startRig({ config: { language: 'en' } })
+    const { phone } = rig
+    const shown = () => phone.texts.join().match(/news \d+/g) ?? []
+    /** Lets the time pass with DSH off. The answer to a new message goes after all the notifications that are due. */
+    async function after(minutes) {
+      await rig.stop()
+      letTimePass(rig, minutes * 60_000)
+      await rig.start()
+      await turnFrom(rig, `anything after ${shown().length}, ${minutes} minutes on?`)
+      return shown().length
+    }
+    await turnFrom(rig, 'hello')
+    const news = Array.from({ length: 52 }, (_, index) => `news ${index}`)
+    await atDesktop(rig, await rig.dsh.gui.createSession(), { calls: news.flatMap((text) => notify(text).calls) })
+
+    const counts = [shown().length]
+    for (let hour = 0; hour < 8; hour++) counts.push(await after(61))
+    expect(counts).toEqual([6, 12, 18, 24, 30, 36, 42, 48, 50])
+    expect(await after(16 * 60)).toBe(52)
+    expect(shown()).toEqual(news)
+  })
+
   it('works inside a WeChat turn, and a slow upload does not hold up /stop', async () => {
     const rig = await startRig({ config: { language: 'en' } })
     const { model, phone, wechat } = rig

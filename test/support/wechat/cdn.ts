@@ -10,8 +10,8 @@ export interface MediaOptions {
   /** `none` serves the bytes unencrypted, which only an image may be. */
   keyForm?: Switches['keyForm'] | 'none'
   reference?: Switches['reference']
-  /** A 404, a ciphertext without its last five bytes, or one made with another key. */
-  fault?: 'missing' | 'truncated' | 'wrong-key'
+  /** A 404, a ciphertext without its last five bytes or made with another key, or a misstated length or digest. */
+  fault?: 'missing' | 'truncated' | 'wrong-key' | 'wrong-size' | 'wrong-md5'
   /** Each download stops after its first bytes until this resolves. */
   hold?: Promise<unknown>
 }
@@ -67,7 +67,13 @@ export class Cdn {
       full_url: reference === 'param' ? undefined : url,
       aes_key: keyForm === 'hex' ? btoa(key!.toString('hex')) : key?.toString('base64'),
     }
-    return { media: reference === 'none' ? undefined : media, hexKey: key?.toString('hex'), size, md5, length }
+    return {
+      media: reference === 'none' ? undefined : media,
+      hexKey: key?.toString('hex'),
+      size: options.fault === 'wrong-size' ? size + 1 : size,
+      md5: options.fault === 'wrong-md5' ? '0'.repeat(32) : md5,
+      length,
+    }
   }
 
   download({ query }: Call): Reply {
