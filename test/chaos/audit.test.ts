@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { describe, expect, it } from 'vitest'
 import type { Bubble } from '../support/wechat/index.ts'
 import { audit, type Evidence } from './audit.ts'
@@ -9,6 +10,10 @@ const bubblesOf = (...texts: string[]) => texts.map((text) => ({ kind: 'text', t
 const answer = (tag: string) => `(${tag} part 0) Finished.`
 const seen = (asked: string[], ...damaged: string[]) => ({ asked, damagedAttachments: new Set(damaged) })
 const FIRST_END = { id: '1', state: 'replied' }
+const TOLD_OF_FILE: Partial<Evidence> = {
+  tasks: [{ tag: A, id: 1n, kind: 'file-out' }],
+  bubbles: bubblesOf(answer(A), 'report-00000.txt could not be sent'),
+}
 
 const CLEAN: Evidence = {
   tasks: [
@@ -19,6 +24,7 @@ const CLEAN: Evidence = {
   bubbles: bubblesOf(answer(A), answer(B)),
   seen: seen([A, B]),
   effects: [A],
+  refusedUploads: [],
   journal: [FIRST_END, { id: '2', state: 'replied' }],
 }
 
@@ -29,6 +35,8 @@ describe('the audit of a chaos run', () => {
     [['messages without an outcome', 'answers missing or incomplete'], { bubbles: bubblesOf(answer(A)) }],
     [['answers missing or incomplete'], { tasks: [CLEAN.tasks[0]!, { tag: B, id: 2n, kind: 'long' }] }],
     [['answers missing or incomplete'], { tasks: [{ tag: A, id: 1n, kind: 'file-out' }] }],
+    [['answers missing or incomplete'], TOLD_OF_FILE],
+    [[], { ...TOLD_OF_FILE, refusedUploads: [hash('md5', `${A}\n`)] }],
     [['side effects repeated'], { effects: [A, A] }],
     [['side effects missing'], { effects: [] }],
     [['messages put to the model twice'], { seen: seen([A, A, B]) }],

@@ -1,4 +1,5 @@
 // Judges a run by what the phone shows, what the model was asked and what the shell did.
+import { hash } from 'node:crypto'
 import type { Bubble } from '../support/wechat/index.ts'
 import { deliverableOf, paragraphsOf, type Seen } from './actors.ts'
 import { hasEffect, type Task } from './plan.ts'
@@ -11,6 +12,8 @@ export interface Evidence {
   seen: Seen
   /** The lines that the shell commands appended. */
   effects: string[]
+  /** The MD5 of each file that the server refused to take. */
+  refusedUploads: string[]
   journal: { id?: string; state?: string; stage?: string; dshId?: string; carryOn?: true; with?: string }[]
 }
 
@@ -29,7 +32,7 @@ export function isFinished(journal: Evidence['journal']): boolean {
 }
 
 /** For each kind of fault, the tasks or message ids that have it. */
-export function audit({ tasks, ids, bubbles, seen, effects, journal }: Evidence) {
+export function audit({ tasks, ids, bubbles, seen, effects, refusedUploads, journal }: Evidence) {
   const marks = bubbles.flatMap(({ text = '' }) =>
     Array.from(text.matchAll(MARK), ([, tag, part, noticed]) => (tag ? `${tag}/${part!.padStart(2, '0')}` : noticed!)),
   )
@@ -43,7 +46,11 @@ export function audit({ tasks, ids, bubbles, seen, effects, journal }: Evidence)
   const isAnswered = (task: Task) => partsShown(task).includes(true)
   const hasFile = (task: Task) =>
     files.some(({ name, bytes }) => name === deliverableOf(task) && String(bytes).trim() === task.tag)
-  const isWhole = (task: Task) => !partsShown(task).includes(false) && (task.kind !== 'file-out' || hasFile(task))
+  const isToldOfRefusal = (task: Task) =>
+    refusedUploads.includes(hash('md5', `${task.tag}\n`)) &&
+    bubbles.some(({ text }) => text?.includes(`${deliverableOf(task)} could not be sent`))
+  const isWhole = (task: Task) =>
+    !partsShown(task).includes(false) && (task.kind !== 'file-out' || hasFile(task) || isToldOfRefusal(task))
   const endOf = (task: Task) => ends.get(String(task.id))
   const silent = tasks.filter((task) => !isAnswered(task) && !shown.has(task.tag)).map(({ id }) => String(id))
 
@@ -74,6 +81,7 @@ export function audit({ tasks, ids, bubbles, seen, effects, journal }: Evidence)
     answered: tagsWhere(isAnswered).length,
     'told of a model error': tagsWhere((task) => shown.has(task.tag) && endOf(task)?.stage === 'turn').length,
     'told of an interruption': tagsWhere((task) => shown.has(task.tag) && endOf(task)?.stage === 'recover').length,
+    'told of a refused file': tagsWhere(isToldOfRefusal).length,
     'handed over again, unseen by the model': attempts.length - distinct(attempts),
     'carried on after an interruption': distinct(attempts.filter(({ carryOn }) => carryOn)),
   }

@@ -77,6 +77,10 @@ const MOODS: Partial<Switches>[] = [
   { stall: { download: 'body', upload: 'headers' } },
   { stall: { getconfig: 'headers', sendtyping: 'body', notifystop: 'headers' } },
   { loggedOut: true },
+  { windowMs: 1500, ticketLifeMs: 0 },
+  { burstPenalty: true },
+  { maxChars: 1200 },
+  { uploadRefused: true },
 ]
 
 function dice(seed: string) {

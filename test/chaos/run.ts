@@ -138,7 +138,11 @@ export async function runChaos(options: RunOptions) {
     const effectsPath = join(rig.workspace, EFFECTS_FILE)
     const effects = existsSync(effectsPath) ? readFileSync(effectsPath, 'utf8').trim().split(/\r?\n/) : []
     const journal = rig.journal()
-    const { faults, outcomes } = audit({ tasks, ids, bubbles: phone.bubbles, seen: agent.seen, effects, journal })
+    const refusedUploads = wechat
+      .requestsTo('getuploadurl')
+      .flatMap(({ body, reply }) => (reply?.json?.ret ? body.rawfilemd5 : []))
+    const observed = { bubbles: phone.bubbles, seen: agent.seen, effects, refusedUploads, journal }
+    const { faults, outcomes } = audit({ tasks, ids, ...observed })
     const figures = {
       messages: ids.length,
       'of these, tasks for the agent': tasks.length,

@@ -6,8 +6,10 @@ import { unzipSync } from 'fflate'
 import manifest from '../../package.json' with { type: 'json' }
 import { DSH_BIN, dshPlugin, hostEnv, installHost, PROFILE, ROOT, runNode } from './host.ts'
 
+const TEMP = tmpdir()
+
 export const profileOf = (home: string) => join(home, 'profiles', PROFILE)
-export const tempDir = () => realpathSync(mkdtempSync(join(tmpdir(), 'wq-')))
+export const tempDir = () => realpathSync(mkdtempSync(join(TEMP, 'wq-')))
 export const remove = (path: string) => rmSync(path, { recursive: true, force: true, maxRetries: 5 })
 
 /** Where the archives, the unpacked plugin and the home that has it installed lie in a template's folder. */
