@@ -5,8 +5,19 @@ import { inside } from './inside.ts'
 import { files, idle, start } from './memory.ts'
 import { markdown, type Row } from './rows.ts'
 import { backlog, burst, commands, roundTrip } from './speed.ts'
+import { unload } from './unload.ts'
 
-const GROUPS: Record<string, () => Promise<Row[]>> = { roundTrip, burst, commands, backlog, files, start, inside, idle }
+const GROUPS: Record<string, () => Promise<Row[]>> = {
+  roundTrip,
+  burst,
+  commands,
+  backlog,
+  files,
+  start,
+  inside,
+  unload,
+  idle,
+}
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS)
 const unknown = names.find((name) => !(name in GROUPS))
