@@ -10,6 +10,7 @@ import { logEntry } from './chat/journal-log.ts'
 import { Link } from './chat/link.ts'
 import { Prompts } from './chat/prompts.ts'
 import type { Config } from './config.ts'
+import type { Follower } from './host/agent-turns.ts'
 import type { Host } from './host/host.ts'
 import { keepAwake } from './host/keep-awake.ts'
 import { Mailboxes } from './outbox/mailboxes.ts'
@@ -83,6 +84,8 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     briefing: (sender) => briefing(conversations.stateOf(sender).prompt),
   }
 
+  const adopt: Follower = ({ sender, conversation, turn }) => queue.adopt(sender, conversation, turn)
+
   async function followLogin(): Promise<void> {
     const next = setup.account()
     if (isClosed || next?.token === account?.token) return
@@ -90,6 +93,8 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     const events = { receive: intake.receive.bind(intake), changed: () => outbox.wake() }
     const replaced = next ? link.connect(next, events) : link.disconnect()
     applyAccess(chat)
+    // Without an owner nobody is admitted, and the turns that the last bridge left would be dropped.
+    if (access.owner) host.agentTurns.reportTo(adopt)
     intake.resume()
     await replaced
   }
@@ -105,10 +110,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 
-  const loggedIn = followLogin()
-  // Only now is it known who is admitted.
-  host.agentTurns.reportTo(({ sender, conversation, turn }) => queue.adopt(sender, conversation, turn))
-  await loggedIn
+  await followLogin()
   return { chat, mailboxes, followLogin, close }
 }
 

@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os'
 import { Context } from '@deepseek-ai/cordis'
 import { expect, it, vi } from 'vitest'
 import { Host } from '../lib/host/host.ts'
+import { sessionPrefix } from '../lib/host/session-ids.ts'
 import { Log } from '../lib/store/log.ts'
 
 const agentOf = (ctx: Context, id: string, header = {}): any => ({
@@ -100,13 +101,13 @@ it('makes agents and unloads where the root context cannot be reached at all', a
 
 it('kills a former guest’s jobs, and no others, where jobs are owned by session id', () => {
   const ctx = new Context()
-  const [former, admitted] = ['wechat-guest-aaa-1', 'wechat-guest-bbb-1']
+  const [former, admitted] = ['ann', 'bob'].map((guest) => `${sessionPrefix('guest', guest)}1`)
   const all = [{ id: 'former', owner: former }, { id: 'admitted', owner: admitted }, { id: 'unowned' }]
   const kill = vi.fn()
   ctx.provide('agents', { list: () => [former, admitted].map((id) => ({ ...agentOf(ctx, id), cancel() {} })) })
   ctx.provide('jobs', { list: (caller) => all.filter(({ owner }) => !owner || owner === caller), kill })
   const { guests } = new Host(ctx, new Log(tmpdir()))
-  guests.admitOnly(['wechat-guest-bbb-'])
+  guests.admitOnly(['bob'])
   guests.stopBarred()
   expect(kill.mock.calls).toEqual([['former', former]])
 })

@@ -13,20 +13,21 @@ export function applyAccess(chat: Chat): void {
   const { owner } = chat.access
   // With no owner, as after a logout, messages only wait: the same person may come back.
   if (owner) {
-    dismissStrangers(chat)
-    for (const sender of [owner, ...chat.access.guests()]) chat.conversations.rejoin(sender)
+    const admitted = [owner, ...chat.access.guests()]
+    dismissOthers(chat, admitted)
+    for (const sender of admitted) chat.conversations.rejoin(sender)
   }
   chat.queue.resume()
   chat.outbox.wake()
 }
 
-function dismissStrangers({ access, conversations, host, journal, log, prompts, queue }: Chat): void {
+function dismissOthers({ host, journal, log, prompts, queue }: Chat, admitted: string[]): void {
   for (const sender of queue.senders()) {
-    if (access.roleOf(sender)) continue
+    if (admitted.includes(sender)) continue
     prompts.withdraw(sender)
     queue.dismiss(sender)
   }
-  host.guests.admitOnly(access.guests().map((guest) => conversations.prefixOf(guest)))
+  host.guests.admitOnly(admitted)
   // The queue stops the turns that it follows, but not subagents, jobs, or a turn that ran on through a reload.
   journal
     .trySync()

@@ -27,6 +27,7 @@ export class AgentTurns {
 
   /** A new follower first gets those that the last one left, or that began while there was none. */
   reportTo(follower: Follower | undefined): void {
+    if (follower === this.#follower) return
     this.#follower = follower
     for (const agentTurn of this.#unfinished) this.#report(agentTurn)
   }

@@ -1,29 +1,33 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { find, listen, type Agent, type Message } from './dsh.ts'
-import { isBridgeMessage, isGuestSession, rootOf } from './session-ids.ts'
+import { isBridgeMessage, isBridgeSession, isGuestSession, rootOf, sessionPrefix } from './session-ids.ts'
 import { CANCELLED_BY_USER } from './session-watch.ts'
+
+/** Former guests' conversations in which the owner has since written at the desktop. It outlives a reload. */
+const takenOver = new Set<string>()
 
 /** Halts the agents of guests who are no longer admitted. A cancel alone does not: the end of a subagent wakes them. */
 export class GuestGate {
   readonly #ctx: Context
   /** What the ids of the admitted guests' conversations begin with. Until that is known, nobody is barred. */
   #admitted: string[] | undefined
-  /** Former guests' conversations in which the owner has since written at the desktop. */
-  readonly #takenOver = new Set<string>()
 
-  constructor(ctx: Context) {
+  constructor(ctx: Context, onTakeOver: (id: string) => void) {
     this.#ctx = ctx
-    listen(ctx, 'agent/pre-step', (step: { agent: Agent; messages: Message[] }, next: () => Promise<unknown>) => {
-      const { agent, messages } = step
-      if (this.#bars(agent) && messages.some(isTypedAtDesktop)) this.#takenOver.add(agent.id)
-      return this.#bars(agent) ? Promise.resolve({ kind: 'reject' }) : next()
+    listen(ctx, 'agent/inbox/claimed', ({ agent, message }: { agent: Agent; message: Message }) => {
+      if (!isBridgeSession(agent.id) || !this.#bars(agent) || !isTypedAtDesktop(message)) return
+      takenOver.add(agent.id)
+      onTakeOver(agent.id)
     })
+    listen(ctx, 'agent/pre-step', ({ agent }: { agent: Agent }, next: () => Promise<unknown>) =>
+      this.#bars(agent) ? Promise.resolve({ kind: 'reject' }) : next(),
+    )
   }
 
-  /** From now on, no other guest's agent or subagent takes a step. */
-  admitOnly(prefixes: string[]): void {
-    this.#admitted = prefixes
-    for (const id of this.#takenOver) if (this.#admits(id)) this.#takenOver.delete(id)
+  /** From now on, no agent or subagent takes a step in the guest conversation of anyone else. */
+  admitOnly(senders: string[]): void {
+    this.#admitted = senders.map((sender) => sessionPrefix('guest', sender))
+    for (const id of takenOver) if (this.#admits(id)) takenOver.delete(id)
   }
 
   /** Stops the turns and the background jobs of all who are barred. */
@@ -42,7 +46,7 @@ export class GuestGate {
 
   #bars({ session }: Agent): boolean {
     const root = rootOf(this.#ctx, session)
-    return isGuestSession(this.#ctx, session) && !this.#admits(root) && !this.#takenOver.has(root)
+    return isGuestSession(this.#ctx, session) && !this.#admits(root) && !takenOver.has(root)
   }
 }
 

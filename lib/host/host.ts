@@ -65,7 +65,7 @@ export class Host {
     this.#log = log
     this.catalog = new Catalog(ctx)
     this.credentials = new Credentials(ctx)
-    this.guests = new GuestGate(ctx)
+    this.guests = new GuestGate(ctx, (id) => this.#letGo(id))
     this.agentTurns = new AgentTurns(log)
     this.#prompts = new PromptRouter(ctx, (agent) => {
       const watch = this.#watchOf(agent)

@@ -128,7 +128,13 @@ export class Queue {
 
   /** Supervises a turn that the agent began by itself. Gives `false` if the queue closes before that is done. */
   async adopt(sender: string, conversation: Conversation, turn: Turn): Promise<boolean> {
-    if (this.#closing.signal.aborted) return false
+    const { signal } = this.#closing
+    // A message of the same session that still counts as running had the turn before, so its answer goes first.
+    const [head] = this.ledger.lane(sender)
+    if (head?.state === 'running' && head.attempt?.session === conversation.id && !head.attempt.native) {
+      await this.until(() => head.state !== 'running', signal).catch(() => undefined) // It rejects on closing.
+    }
+    if (signal.aborted) return false
     if (this.#workshop.desk.admits(sender)) return this.#lane(sender).adopt(conversation, turn)
     turn.cancel()
     return true

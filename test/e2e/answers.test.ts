@@ -121,6 +121,32 @@ describe.concurrent('turns that the agent starts by itself', () => {
     expect(answers).toEqual(['started', 'across the restart', 'started', 'while stopped', 'echo: anything else?'])
   })
 
+  it('keeps them behind the answer that came before, through a stop and a new login', async () => {
+    const rig = await startRig({ login: false })
+    const panel = panelOf(rig)
+    await panel.logIn()
+    const [stopped, found] = [gate(), gate()]
+    rig.model.on('delegate', call('subagent', { description: 'Dig', prompt: 'dig deep' }), {
+      text: 'digging',
+      before: stopped,
+    })
+    rig.model.on('dig deep', { text: 'raw ore', before: found })
+    rig.model.on('raw ore', 'refined gold')
+    rig.phone.say('delegate')
+    const { sessionId } = await rig.model.waitFor(({ prompt, step }) => prompt === 'delegate' && step === 1)
+    await panel.call({ action: 'stop' })
+    for (const [ended, next] of [stopped, found].entries()) {
+      next.open()
+      await rig.until(async () => (await endings(rig, sessionId)).length > ended)
+    }
+    await panel.call({ action: 'logout' })
+    await panel.call({ action: 'start' })
+    await panel.logIn()
+    rig.phone.say('/next')
+    await rig.phone.waitFor('refined gold')
+    expect(rig.phone.texts.join().match(/digging|refined gold/g)).toEqual(['digging', 'refined gold'])
+  })
+
   it('shows, stops and times them out, and never advises a /retry that would run something else', async () => {
     const rig = await startRig({ config: { language: 'en' } })
     const stopped = await afterJob(rig, hang())

@@ -177,10 +177,19 @@ describe.concurrent('guests', () => {
     await rig.until(async () => (await endings(rig, sessionId)).length > turns)
     expect(model.requests.slice(asked)).toEqual([])
 
-    model.on('what did Bob want?', bash('echo looked'), reportResults)
-    expect((await turnAtDesktop(rig, sessionId, 'what did Bob want?')).toolResults.join()).toContain('looked')
     await rig.ask(`/trust ${BOB}`)
     await turnFrom(rig, 'back again', bob)
+    await rig.ask(`/distrust ${BOB}`)
+    const reload = () => rig.configure({ retentionDays: 29 }).then(() => rig.ask('/status'))
+    for (const [round, meanwhile] of [async () => {}, reload].entries()) {
+      const found = gate()
+      model.on(`what did Bob want ${round}`, call('subagent', { description: 'Dig', prompt: `dig ${round}` }), 'on it')
+      model.on(`dig ${round}`, { text: `finding ${round}`, before: found })
+      await turnAtDesktop(rig, sessionId, `what did Bob want ${round}`)
+      await meanwhile()
+      found.open()
+      await model.waitFor(({ prompt, endedAt, aborted }) => prompt.includes(`finding ${round}`) && endedAt && !aborted)
+    }
     expect(bob.texts).toEqual(['echo: hello', 'started', 'echo: back again'])
   })
 })
