@@ -74,6 +74,7 @@ async function converse(rig: Rig, screen: Screen) {
   const finished = (id: string) => !UNFINISHED.includes(rig.states(id).at(-1) ?? 'received')
   const quietSince = (time: number) => Date.now() - Math.max(time, rig.phone.bubbles.at(-1)?.at ?? 0) > QUIET_MS
   const running = () => rig.journal().some(({ id, state }) => state === 'running' && !finished(id))
+  const isSending = () => rig.journal().findLast(({ type }) => type === 'bubble' || type === 'sent')?.type === 'bubble'
   const sent: string[] = []
 
   for await (const line of screen.lines) {
@@ -90,7 +91,7 @@ async function converse(rig: Rig, screen: Screen) {
   if (screen.typed) return
   await wait(() => sent.every(finished))
   const finishedAt = Date.now()
-  await wait(() => quietSince(finishedAt))
+  await wait(() => quietSince(finishedAt) && !isSending())
 }
 
 async function main() {

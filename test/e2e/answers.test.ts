@@ -169,10 +169,10 @@ describe.concurrent('turns that the agent starts by itself', () => {
     expect(await rig.ask('/goal')).toMatch(/paused|disarmed/)
     expect(lastRequest(rig).prompt).toBe('quiet now')
 
-    await rig.configure({ turnTimeoutMs: 2000 })
+    await rig.configure({ turnTimeoutMs: 4000 })
     const silent = await afterJob(rig, hang())
     expect(await silent.bubble()).toBe(
-      '⏱ The background task timed out after 2 s without activity. Send “go on” to try again.',
+      '⏱ The background task timed out after 4 s without activity. Send “go on” to try again.',
     )
     await rig.until(() => silent.request.aborted)
   })

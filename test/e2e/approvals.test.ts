@@ -108,7 +108,7 @@ describe.concurrent('approvals', () => {
   })
 
   it('refuses after silence, or when the card cannot be sent, and the queue goes on', async () => {
-    const rig = await startRig({ config: { permission: 'read-only', promptTimeoutMs: 2500 } })
+    const rig = await startRig({ config: { permission: 'read-only', promptTimeoutMs: 4000 } })
     const { phone, model, wechat } = rig
     expect(await askToMake(rig, 'silent')).toContain('/yes 批准，/no 拒绝')
     await turnFrom(rig, '还在吗')

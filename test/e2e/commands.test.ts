@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
+import { allSent, begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
 import { gate, hang, hangMidStream, httpError, startRig } from '../support/e2e.ts'
 
 describe.concurrent('commands', () => {
@@ -46,15 +46,20 @@ describe.concurrent('commands', () => {
     expect(await rig.ask('／Stop　ALL')).toBe('⏹ Stopped everything: 3 messages.')
     for (const id of ids) expect((await endOf(rig, id)).state).toBe('stopped')
 
+    await allSent(rig)
     rig.phone.sendFile('a.txt', 'waits for its caption')
     expect(await rig.ask('/stop')).toBe('Withdrew your attachment.')
     expect(rig.model.prompts).toEqual(['stuck'])
 
+    await allSent(rig)
     rig.model.on('essay', `${'word '.repeat(80)}THE END`)
     rig.phone.say('essay')
     await rig.phone.waitFor('send limit')
+    await allSent(rig)
     expect(await rig.ask('/stop')).toBe('⏹ The rest is set aside. Send /next if you want it.')
+    await allSent(rig)
     expect(await rig.ask('/status')).toContain('Set aside: 1')
+    await allSent(rig)
     expect(rig.phone.texts.join()).not.toContain('THE END')
     rig.phone.say('/next')
     await rig.phone.waitFor('THE END')

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { allSent } from '../support/chat.ts'
 import { bash, gate, type Rig, startRig } from '../support/e2e.ts'
 import { pathsIn, place, png, reached } from '../support/media.ts'
 import { panelOf } from '../support/panel.ts'
@@ -87,6 +88,7 @@ describe.concurrent('a file in deliverables/', () => {
     const names = Array.from({ length: 11 }, (_, index) => `page${index}.txt`)
     for (const name of names) place(rig, `deliverables/${name}`, name)
     rig.model.on('pages', names.join(', '))
+    await allSent(rig)
     phone.say('pages')
     await rig.until(() => phone.bubbles.length === 2 + 10)
     expect(phone.bubbles.at(-1)!.text).toContain('/next')

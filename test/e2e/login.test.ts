@@ -45,7 +45,7 @@ describe.concurrent('logging in from the panel', () => {
     await phone.waitFor('echo: two')
     expect(phone.texts.join()).toMatch(/echo: held[^]*echo: waiting[^]*echo: two/)
     expect(model.requests.at(-1)!.prompts[0]).toBe('one')
-    expect(readFileSync(join(rig.dataDir, 'cursor.txt'), 'utf8')).toContain(second.botId)
+    await rig.until(() => readFileSync(join(rig.dataDir, 'cursor.txt'), 'utf8').includes(second.botId))
 
     wechat.switches.refuseSends = true
     phone.say('private')

@@ -134,6 +134,7 @@ describe.concurrent('wechat_bridge', () => {
     expect(await run(bridge('start'), bridge('restart'))).toEqual(Array(2).fill('The WeChat bridge is running.'))
     await phone.waitFor('echo: while it was off')
 
+    await rig.until(() => count('bridge running') === 3)
     for (const actions of [['restart'], ['stop', 'start']]) {
       const starts = count('bridge running')
       const name = actions.join(' and ')

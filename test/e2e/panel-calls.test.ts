@@ -2,6 +2,7 @@ import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
+import { logged } from '../support/chat.ts'
 import { bash, hang, httpError, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
 
@@ -79,6 +80,7 @@ describe.concurrent('what the panel can do', () => {
     await panel.headline('offline')
     await wechat.reopen()
 
+    await logged(rig, new RegExp(`message failed id=${id}`))
     const diagnostics = await panel.call({ action: 'diagnostics' })
     expect(diagnostics).toContain(`message failed id=${id}`)
     expect(diagnostics).not.toContain('my words')

@@ -84,7 +84,7 @@ describe.concurrent('questions and plan review', () => {
     const isPlanning = ({ system }) => system.includes('You are in plan mode')
     expect([planning, stillPlanning, approved].map(isPlanning)).toEqual([true, true, false])
 
-    await rig.configure({ promptTimeoutMs: 2000 })
+    await rig.configure({ promptTimeoutMs: 4000 })
     model.on('问我', ask(COLOUR, { id: 'why', question: 'Why?' }), '我自己定了')
     await exchange(phone, '问我', '我自己定了')
     expect(answersOf(rig).map(({ custom }) => custom)).toEqual(Array(2).fill(expect.stringContaining('No answer came')))

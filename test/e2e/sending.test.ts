@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { WORDING } from '../../lib/text/wording.ts'
+import { allSent } from '../support/chat.ts'
 import { bash, gate, type Rig, scratch, startRig } from '../support/e2e.ts'
 
 const PROBE = new URL('../support/outbox-probe.mjs', import.meta.url)
@@ -89,10 +90,12 @@ describe.concurrent('sending', () => {
     }
 
     const words = numbers(6000).map((i) => `w${String(i).padStart(6, '0')}`)
+    await allSent(rig)
     model.on('essay', `${words.join(' ')}.`)
     phone.say('essay')
     await phone.waitFor(NOTE)
     expect(phone.texts).toHaveLength(15)
+    await allSent(rig)
     await rig.restart()
     phone.say('/next')
     await phone.waitFor(NOTE, { after: 15 })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
 import { WORDING } from '../../lib/text/wording.ts'
+import { allSent, logged } from '../support/chat.ts'
 import { call, gate, hang, type Rig, startRig } from '../support/e2e.ts'
 import { smallDisk } from '../support/full-disk.ts'
 import { damaged, DAY, journalFiles } from '../support/in-process.ts'
@@ -13,7 +14,6 @@ const config = { language: 'en' }
 const newestJournal = (rig: Rig) => join(rig.dataDir, journalFiles(rig.dataDir).at(-1)!)
 const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '')
 const startupError = (rig: Rig) => read(join(rig.dataDir, 'startup-error.txt'))
-const allSent = (rig: Rig) => rig.until(() => rig.journal().at(-1).type === 'sent')
 
 describe.concurrent('the data folder', () => {
   it('on a full disk stops polling, tells the user once, and goes on by itself when there is room', async (test) => {
@@ -60,7 +60,7 @@ describe.concurrent('the data folder', () => {
     const rows = read(newestJournal(rig)).trimEnd().split('\n')
     expect(rows.map((row) => JSON.parse(row).n)).toEqual(rows.map((_, i) => i + 1))
     expect(rig.states(third)).toEqual(['received', 'queued', 'delivered', 'running', 'replied'])
-    expect(rig.log()).toContain(`journal can be written again after=${disk.code}`)
+    await logged(rig, new RegExp(`journal can be written again after=${disk.code}`))
   })
 
   it('loses a torn line, reports a damaged one, and is refused untouched if its format is newer', async () => {
@@ -69,6 +69,7 @@ describe.concurrent('the data folder', () => {
     await rig.ask('hello')
     const path = newestJournal(rig)
     if (process.platform !== 'win32') {
+      await rig.until(() => existsSync(join(rig.dataDir, 'cursor.txt')))
       const modes = [rig.dataDir, path, join(rig.dataDir, 'cursor.txt')].map((each) => statSync(each).mode & 0o777)
       expect(modes).toEqual([0o700, 0o600, 0o600])
     }

@@ -3,7 +3,7 @@ import { describe, expect, it, vi } from 'vitest'
 import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
 import { call, gate, hang, hangMidStream, startRig } from '../support/e2e.ts'
 
-const SILENCE_MS = 2000
+const SILENCE_MS = 4000
 
 /** A DSH's first turn can be slow to start on a busy machine, so the short limits come after it. */
 async function startWith(limits, plugins: URL[] = []) {
@@ -14,8 +14,8 @@ async function startWith(limits, plugins: URL[] = []) {
   return rig
 }
 
-/** Never silent, and twice as long as silence may be. */
-const slowly = (text) => ({ reasoning: '.'.repeat(30), text, dripMs: SILENCE_MS / 15 })
+/** Never silent, and longer than silence may be. */
+const slowly = (text) => ({ reasoning: '.'.repeat(40), text, dripMs: SILENCE_MS / 30 })
 
 describe.concurrent('timeouts', () => {
   it('gives up a conversation whose tool ignores cancellation, in one notice, and answers the next message', async () => {
@@ -59,7 +59,7 @@ describe.concurrent('timeouts', () => {
     rig.model.on('stalled', hangMidStream('half an answer'))
     for (const prompt of ['silent', 'stalled']) {
       const { id, text, end } = await exchange(rig, prompt)
-      expect(text).toBe(`⏱ “${prompt}” timed out after 2 s without activity. Send /retry to try again.`)
+      expect(text).toBe(`⏱ “${prompt}” timed out after 4 s without activity. Send /retry to try again.`)
       expect(end).toMatchObject({ state: 'timeout', stage: 'turn' })
       await rig.model.waitFor((request) => request.prompt === prompt && request.aborted)
       await logged(rig, new RegExp(`message timeout id=${id} ms=\\d+ stage=turn`))
@@ -90,13 +90,13 @@ describe.concurrent('timeouts', () => {
   })
 
   it('caps a whole turn, and the wait behind a turn of the desktop', async () => {
-    const rig = await startWith({ turnMaxMs: 3000, deliverTimeoutMs: 1000, busyNoticeMs: 0 })
+    const rig = await startWith({ turnMaxMs: 6000, deliverTimeoutMs: SILENCE_MS, busyNoticeMs: 0 })
     const { sessionId } = lastRequest(rig)
     const endless = { reasoning: '.'.repeat(10_000), dripMs: 50 }
 
     rig.model.on('endless', endless)
     const capped = await exchange(rig, 'endless')
-    expect(capped.text).toContain('timed out at the limit of 3 s')
+    expect(capped.text).toContain('timed out at the limit of 6 s')
     expect(capped.end).toMatchObject({ state: 'timeout', stage: 'turn-max' })
     await rig.model.waitFor(({ prompt, aborted }) => prompt === 'endless' && aborted)
 
@@ -113,10 +113,11 @@ describe.concurrent('timeouts', () => {
       return { waitedMs, isGivenUp: text.includes('a new one has begun') }
     }
     const busy = await waitBehind('busy at the desktop', endless)
-    expect(busy.waitedMs).toBeGreaterThan(2900)
+    expect(busy.waitedMs).toBeGreaterThan(5900)
     expect(busy.isGivenUp).toBe(false)
     expect((await waitBehind('stuck at the desktop', hang())).isGivenUp).toBe(true)
 
+    await rig.configure({ turnMaxMs: 600_000, deliverTimeoutMs: 600_000 })
     expect(await rig.ask('and now')).toBe('echo: and now')
     expect(rig.model.prompts).not.toContain('me too')
   })

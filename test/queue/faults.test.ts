@@ -18,7 +18,7 @@ describe('a fault in the bridge’s own words', () => {
     const [first, second] = [bench.receive('1'), bench.receive('2')]
     await bench.settle()
     bench.endTurn({ kind: 'error', error: { code: 'SERVER', message: '' } })
-    await vi.waitFor(() => expect([first?.state, second?.state]).toEqual(['failed', 'running']))
+    await vi.waitFor(() => expect([first?.state, second?.state]).toEqual(['failed', 'running']), 10_000)
   })
 
   it('does not escape from the timer of a deadline', async () => {
@@ -32,7 +32,7 @@ describe('a fault in the bridge’s own words', () => {
     const record = bench.receive('1')
     await vi.waitFor(() => expect(bench.errors).not.toEqual([]), 10_000)
     bench.endTurn(ANSWER)
-    await vi.waitFor(() => expect(record?.state).toBe('replied'))
+    await vi.waitFor(() => expect(record?.state).toBe('replied'), 10_000)
   })
 })
 
@@ -62,10 +62,10 @@ describe('a message that a silent conversation never takes', () => {
   ])('%s', async (_, { isOwn, hasAgentTurn }, events) => {
     const conversation: any = { id: 'session', deliver: () => stuckTurn(never) }
     const desk = { open: async () => conversation, isOwn: () => isOwn }
-    const bench = await startBench({ desk, limits: { deliverTimeoutMs: 500 } })
-    if (hasAgentTurn) bench.queue.adopt(SENDER, conversation, stuckTurn(Promise.resolve(1)))
+    const bench = await startBench({ desk, limits: { deliverTimeoutMs: 2500 } })
+    if (hasAgentTurn) void bench.queue.adopt(SENDER, conversation, stuckTurn(Promise.resolve(1)))
     const [record, after] = [bench.receive('1'), bench.receive('/new', 'command')]
-    await vi.waitFor(() => expect([record?.state, after?.state]).toEqual(['timeout', 'replied']), 10_000)
+    await vi.waitFor(() => expect([record?.state, after?.state]).toEqual(['timeout', 'replied']), 20_000)
     expect(bench.errors).toEqual(events)
   })
 })

@@ -31,6 +31,9 @@ export async function begin(rig: Rig, text: string) {
 /** What the phone shows, with texts that shared a bubble taken apart. */
 export const said = (rig: Rig) => rig.phone.texts.flatMap((text) => text.split('\n\n———\n\n'))
 
+/** The phone shows a bubble before its send is journaled. A message in between may have that send charged to it. */
+export const allSent = (rig: Rig) => rig.until(() => rig.journal().at(-1).type === 'sent')
+
 export const lastRequest = (rig: Rig) => rig.model.requests.at(-1)!
 
 export const logged = (rig: Rig, pattern: RegExp) =>

@@ -11,7 +11,7 @@ export function sleepInhibitors(folder: string) {
   const record = join(folder, 'record')
   const script = `#!/bin/sh\necho "held \${0##*/} $*" >> '${record}'\ncat\necho released >> '${record}'\n`
   for (const program of PROGRAMS) writeFileSync(join(folder, program), script, { mode: 0o755 })
-  const lines = () => (existsSync(record) ? readFileSync(record, 'utf8').trim().split('\n') : [])
+  const lines = () => (existsSync(record) ? readFileSync(record, 'utf8').split('\n').filter(Boolean) : [])
   return {
     PATH: `${folder}${delimiter}${process.env.PATH}`,
     /** The command line of each start. */
