@@ -1,7 +1,9 @@
 import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { allSent } from '../support/chat.ts'
 import { call, gate, scratch, startRig } from '../support/e2e.ts'
+import { panelOf } from '../support/panel.ts'
 import { exchange, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 
 const notify = (message, files?) => call('wechat_notify', { message, files })
@@ -77,12 +79,13 @@ describe.concurrent('wechat_notify', () => {
     const rig = await startRig({ config: { language: 'en' } })
     const { phone } = rig
     const shown = () => phone.texts.join().match(/news \d+/g) ?? []
-    /** Lets the time pass with DSH off. The answer to a new message goes after all the notifications that are due. */
+    /** Lets the time pass with the bridge off. The answer to a new message goes after all the notifications that are due. */
     async function after(minutes) {
-      await rig.stop()
+      await panelOf(rig).call({ action: 'stop' })
       letTimePass(rig, minutes * 60_000)
-      await rig.start()
+      await panelOf(rig).call({ action: 'start' })
       await turnFrom(rig, `anything after ${shown().length}, ${minutes} minutes on?`)
+      await allSent(rig)
       return shown().length
     }
     await turnFrom(rig, 'hello')
