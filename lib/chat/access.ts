@@ -58,10 +58,15 @@ export class Access {
     return [...candidates].filter((id) => id !== owner && decided[id] !== false)
   }
 
+  /** The owner and their guests; nobody without an owner. */
+  admitted(): string[] {
+    return this.owner ? [this.owner, ...this.guests()] : []
+  }
+
   /** The id as WeChat spells it, if it is a known one in another letter case. */
   spellingOf(typed: string): string {
-    const known = [this.owner, ...this.guests(), ...this.#allowFrom, ...this.refused.map(({ id }) => id)]
-    return known.includes(typed) ? typed : (known.find((id) => id?.toLowerCase() === typed.toLowerCase()) ?? typed)
+    const known = [...this.admitted(), ...this.#allowFrom, ...this.refused.map(({ id }) => id)]
+    return known.includes(typed) ? typed : (known.find((id) => id.toLowerCase() === typed.toLowerCase()) ?? typed)
   }
 
   /** Gives whether that is a change, once all earlier ones have been made. */

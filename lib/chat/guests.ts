@@ -10,10 +10,9 @@ export async function setGuest(chat: Chat, id: string, isTrusted: boolean): Prom
 
 /** Brings the agents, the queue and the outbox into line with who is admitted now. */
 export function applyAccess(chat: Chat): void {
-  const { owner } = chat.access
+  const admitted = chat.access.admitted()
   // With no owner, as after a logout, messages only wait: the same person may come back.
-  if (owner) {
-    const admitted = [owner, ...chat.access.guests()]
+  if (admitted.length > 0) {
     dismissOthers(chat, admitted)
     for (const sender of admitted) chat.conversations.rejoin(sender)
   }

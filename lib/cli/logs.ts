@@ -2,13 +2,13 @@ import { createReadStream } from 'node:fs'
 import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isAbout, logTail } from '../report/log.ts'
+import { NEWLINE } from '../store/file-lines.ts'
 import { dayPath, listDays, unlessMissing } from '../store/files.ts'
 import { LOG_FILES } from '../store/log.ts'
 import { folder, print, type ExitCode } from './terminal.ts'
 
 const TAIL_LINES = 100
 const FOLLOW_MS = 250
-const NEWLINE = 0x0a
 
 export async function logs(ending: string, follow: boolean, json: boolean): Promise<ExitCode> {
   const show = (lines: string[]): void => print(...(json ? lines.map(asJson) : lines))

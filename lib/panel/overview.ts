@@ -10,7 +10,7 @@ import { JOURNAL_FILES } from '../store/journal-reader.ts'
 import { WORDING, type Language } from '../text/wording.ts'
 import type { Activity, Overview } from './api.ts'
 import { retriable } from './repairs.ts'
-import { admitted, healthOf, type Station } from './station.ts'
+import { healthOf, type Station } from './station.ts'
 
 const DIAGNOSTIC_LOG_LINES = 100
 
@@ -93,7 +93,7 @@ export class Overseer {
 
 function activitiesOf(chat: Chat, language: Language): Activity[] {
   const words = WORDING[language].step
-  return admitted(chat).flatMap((user) => {
+  return chat.access.admitted().flatMap((user) => {
     const work = chat.queue.running(user)
     if (!work) return []
     const step = chat.prompts.isWaitingFor(user) ? words.person : describeStep(work.step, words)

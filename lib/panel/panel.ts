@@ -8,7 +8,7 @@ import { Refused, RequestSchema, type Answer, type Request } from './api.ts'
 import { Overseer } from './overview.ts'
 import { changeTrust, resend, retry, stopBackground, stopMessage } from './repairs.ts'
 import { Scan } from './scan.ts'
-import { admitted, type Station } from './station.ts'
+import type { Station } from './station.ts'
 
 const LOG_LINES = 200
 
@@ -80,7 +80,7 @@ export class Panel {
         return resend(this.#chat, trace, unsent)
       }
       case 'release':
-        return admitted(this.#chat).forEach((user) => this.#chat.outbox.release(user))
+        return this.#chat.access.admitted().forEach((user) => this.#chat.outbox.release(user))
       case 'trust':
       case 'distrust':
         return changeTrust(this.#chat, request.user, request.action === 'trust')

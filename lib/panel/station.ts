@@ -1,5 +1,4 @@
 import type { Accounts } from '../accounts.ts'
-import type { Chat } from '../chat/chat.ts'
 import type { BridgeControl } from '../chat/tools.ts'
 import type { Config } from '../config.ts'
 import type { Mailboxes } from '../outbox/mailboxes.ts'
@@ -12,10 +11,6 @@ export interface Station extends BridgeControl {
   readonly mailboxes: Mailboxes | undefined
 }
 
-export function admitted({ access }: Chat): string[] {
-  return access.owner ? [access.owner, ...access.guests()] : []
-}
-
 export function healthOf({ phase, problem, chat, accounts }: Station): Finding[] {
   if (phase !== 'running') return [finding(phase, phase === 'failed' ? problem : '')]
   if (!chat) return [finding('stopped')]
@@ -25,6 +20,6 @@ export function healthOf({ phase, problem, chat, accounts }: Station): Finding[]
     connection: chat.link.health,
     diskFault: chat.journal.fault?.code,
     journalGaps: chat.journal.gaps.length,
-    mailboxes: admitted(chat).map((user) => chat.outbox.status(user)),
+    mailboxes: chat.access.admitted().map((user) => chat.outbox.status(user)),
   })
 }

@@ -66,3 +66,9 @@ export function memoryOf({ dsh }: Rig) {
 export const resetPeak = ({ dsh }: Rig) => writeFileSync(`/proc/${dsh.pid}/clear_refs`, '5')
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
+
+export async function medianOfFive(measure: () => Promise<number>) {
+  const samples: number[] = []
+  while (samples.length < 5) samples.push(await measure())
+  return median(samples)
+}

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { closeBrowser, noBrowser, openGui, settingsButton } from '../support/browser.ts'
 import { cli } from '../support/panel.ts'
 import type { Rig } from '../support/rig.ts'
-import { boot, median, ours, PAUSE_MS, timeAnswer } from './bridges.ts'
+import { boot, medianOfFive, ours, PAUSE_MS, timeAnswer } from './bridges.ts'
 import { fillJournal, QUESTION } from './history.ts'
 import { ms, type Row } from './rows.ts'
 
@@ -13,12 +13,6 @@ async function time(action: () => Promise<unknown>) {
   const began = performance.now()
   await action()
   return performance.now() - began
-}
-
-async function medianOfFive(measure: () => Promise<number>) {
-  const samples: number[] = []
-  while (samples.length < 5) samples.push(await measure())
-  return median(samples)
 }
 
 async function commandLine({ home }: Rig, args: string[]) {

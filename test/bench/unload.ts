@@ -1,22 +1,21 @@
 // How long DSH waits for the plugin when its configuration is edited.
 import { call } from '../support/model.ts'
 import type { Rig } from '../support/rig.ts'
-import { boot, median, ours } from './bridges.ts'
+import { boot, medianOfFive, ours } from './bridges.ts'
 import { ms, type Row } from './rows.ts'
 
 const PLUGINS = ['./unload-probe.mjs', '../support/obstacles-plugin.mjs'].map((path) => new URL(path, import.meta.url))
 
-async function timeUnload(prepare: (rig: Rig) => Promise<unknown>) {
-  const samples: number[] = []
-  while (samples.length < 5) {
+function timeUnload(prepare: (rig: Rig) => Promise<unknown>) {
+  return medianOfFive(async () => {
     const rig = await ours({ plugins: PLUGINS })
     await boot(rig)
     await prepare(rig)
-    samples.push(await rig.dsh.gui.call('now', {}, '/unload'))
+    const elapsedMs = await rig.dsh.gui.call('now', {}, '/unload')
     if (!rig.log().includes('bridge stopped')) throw new Error('The bridge was still running after the unload')
     await rig.kill()
-  }
-  return median(samples)
+    return elapsedMs
+  })
 }
 
 async function jam(rig: Rig) {

@@ -1,9 +1,16 @@
 import { describe, expect, it } from 'vitest'
-import { CARRY_ON, effectsOf, endOf, settle, startCrashRig } from '../support/crash-rig.ts'
+import {
+  CARRY_ON,
+  effectsOf,
+  endOf,
+  OBSTACLES,
+  settle,
+  startCrashRig,
+  startWhileOpening,
+} from '../support/crash-rig.ts'
 import { bash, hang, hangMidStream, httpError } from '../support/e2e.ts'
 import { atEvent, beforeState, crashAt } from '../support/tripwire.ts'
 
-const OBSTACLES = new URL('../support/obstacles-plugin.mjs', import.meta.url)
 const SLOW_EFFECT = 'echo once >> effects.txt; sleep 5'
 const carryOn = expect.stringMatching(CARRY_ON)
 
@@ -111,12 +118,7 @@ describe.concurrent('SIGTERM', () => {
   })
 
   it('keeps the conversation if it comes while that is being opened', async () => {
-    const rig = await startCrashRig({ boot: true, plugins: [OBSTACLES] })
-    await rig.ask('remember me')
-    await rig.stop()
-    rig.phone.say('again')
-    await rig.start({ HOLD_FIRST_OPENING: '1' })
-    await rig.until(() => rig.dsh.output.includes('opening held'))
+    const rig = await startWhileOpening('remember me', 'again')
     await rig.restart()
 
     expect(await settle(rig)).toEqual(['echo: remember me', 'echo: again'])

@@ -3,6 +3,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
+import { said } from '../support/chat.ts'
 import { startRig } from '../support/e2e.ts'
 import { journalFiles } from '../support/in-process.ts'
 
@@ -27,7 +28,7 @@ it('opens a data folder of format 1 whole, and carries out what waits in it', as
 
   phone.say('/next')
   expect(String((await phone.waitFor(({ name }) => name === '报告.txt')).bytes)).toBe('The report.\n')
-  expect(phone.texts.flatMap((text) => text.split('\n\n———\n\n'))).toEqual([
+  expect(said(rig)).toEqual([
     'A story that was set aside.',
     'Here is deliverables/报告.txt',
     'Compared.',

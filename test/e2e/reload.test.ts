@@ -1,22 +1,21 @@
 import { describe, expect, it } from 'vitest'
-import { CARRY_ON, effectsOf, endOf, settle, startCrashRig } from '../support/crash-rig.ts'
+import { holdInGui } from '../support/chat.ts'
+import {
+  CARRY_ON,
+  effectsOf,
+  endOf,
+  OBSTACLES,
+  settle,
+  startCrashRig,
+  startWhileOpening,
+} from '../support/crash-rig.ts'
 import { bash, call, gate, hang, hangMidStream, type Rig } from '../support/e2e.ts'
 
-const OBSTACLES = new URL('../support/obstacles-plugin.mjs', import.meta.url)
 const RESOURCES = new URL('../support/resources-plugin.mjs', import.meta.url)
 
 let edits = 0
 const reload = (rig: Rig) => rig.configure({ busyNoticeMs: 100_000 + ++edits })
 const resourcesOf = (rig: Rig): Promise<string[]> => rig.dsh.gui.call('list', {}, '/resources')
-
-/** Begins a conversation, and has the GUI bring it back after a restart. Its agent then outlives each reload. */
-async function holdInGui(rig: Rig) {
-  await rig.ask('hello')
-  const { sessionId } = rig.model.requests[0]!
-  await rig.restart()
-  await rig.dsh.gui.open(sessionId)
-  return sessionId
-}
 
 describe.concurrent('editing the configuration', () => {
   it('loses and doubles nothing while idle, mid-turn with messages waiting, or mid-tool', async () => {
@@ -98,12 +97,7 @@ describe.concurrent('editing the configuration', () => {
   })
 
   it('keeps the conversation if it comes while that is being opened', async () => {
-    const rig = await startCrashRig({ boot: true, plugins: [OBSTACLES] })
-    await rig.ask('remember me')
-    await rig.stop()
-    rig.phone.say('again')
-    await rig.start({ HOLD_FIRST_OPENING: '1' })
-    await rig.until(() => rig.dsh.output.includes('opening held'))
+    const rig = await startWhileOpening('remember me', 'again')
     await reload(rig)
 
     expect(await settle(rig)).toEqual(['echo: remember me', 'echo: again'])

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
 import { WORDING } from '../../lib/text/wording.ts'
-import { allSent, logged } from '../support/chat.ts'
+import { allSent, logged, said } from '../support/chat.ts'
 import { call, gate, hang, type Rig, startRig } from '../support/e2e.ts'
 import { smallDisk } from '../support/full-disk.ts'
 import { damaged, DAY, journalFiles } from '../support/in-process.ts'
@@ -49,7 +49,7 @@ describe.concurrent('the data folder', () => {
 
     disk.free()
     await phone.waitFor('echo: third')
-    expect(phone.texts.flatMap((text) => text.split('\n\n———\n\n'))).toEqual([
+    expect(said(rig)).toEqual([
       'echo: hello',
       notice.diskFault(disk.code),
       long('answer'),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it, vi } from 'vitest'
-import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
+import { begin, CHAT_PLUGIN, endOf, exchange, holdInGui, lastRequest, logged, said } from '../support/chat.ts'
 import { call, gate, hang, hangMidStream, startRig } from '../support/e2e.ts'
 
 const SILENCE_MS = 4000
@@ -35,11 +35,7 @@ describe.concurrent('timeouts', () => {
 
   it('gives it up too when a reload cut short the wait for that tool', async () => {
     const rig = await startRig({ config: { language: 'en' }, plugins: [CHAT_PLUGIN] })
-    await rig.ask('hello')
-    const { sessionId } = lastRequest(rig)
-    // Only an agent that the GUI holds outlives a reload.
-    await rig.restart()
-    await rig.dsh.gui.open(sessionId)
+    const sessionId = await holdInGui(rig)
     rig.model.on('jam', call('stubborn'))
     await begin(rig, 'jam')
     await vi.waitFor(async () => expect(await rig.ask('/status')).toContain('running stubborn'), 30_000)

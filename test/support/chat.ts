@@ -28,6 +28,15 @@ export async function begin(rig: Rig, text: string) {
   return { id, request }
 }
 
+/** Begins a conversation, and has the GUI bring it back after a restart. Its agent then outlives each reload. */
+export async function holdInGui(rig: Rig) {
+  await rig.ask('hello')
+  const { sessionId } = rig.model.requests[0]!
+  await rig.restart()
+  await rig.dsh.gui.open(sessionId)
+  return sessionId
+}
+
 /** What the phone shows, with texts that shared a bubble taken apart. */
 export const said = (rig: Rig) => rig.phone.texts.flatMap((text) => text.split('\n\n———\n\n'))
 
