@@ -68,8 +68,9 @@ export function resend({ access, outbox }: Chat, trace: Trace, unsent: Outgoing[
 }
 
 export async function changeTrust(chat: Chat, typed: string, isTrusted: boolean): Promise<void> {
-  const id = userIdIn(typed)
-  if (!id) throw new Refused('bad-user')
+  const cleaned = userIdIn(typed)
+  if (!cleaned) throw new Refused('bad-user')
+  const id = chat.access.spellingOf(cleaned)
   if (!chat.access.owner) throw new Refused('no-owner')
   if (id === chat.access.owner) throw new Refused('is-owner')
   await setGuest(chat, id, isTrusted)

@@ -60,6 +60,21 @@ describe.concurrent('what the panel can do', () => {
     await rig.model.waitFor(({ aborted }) => aborted)
   })
 
+  test('trust and distrust find a known id in any letter case, as in the chat', async () => {
+    const rig = await startRig()
+    const panel = panelOf(rig)
+    const ann = rig.wechat.phoneOf('o9Ann@im.wechat')
+    ann.say('let me in')
+    await panel.shows(({ guests }) => guests?.refused.length)
+    await panel.call({ action: 'trust', user: 'O9ANN@IM.WECHAT' })
+    expect((await panel.overview()).guests?.trusted).toEqual([ann.userId])
+    ann.say('hello')
+    await ann.waitFor('echo: hello')
+    await panel.call({ action: 'distrust', user: 'o9ann@im.wechat' })
+    expect((await panel.overview()).guests?.trusted).toEqual([])
+    await expect(panel.call({ action: 'trust', user: rig.phone.userId.toUpperCase() })).rejects.toThrow('is-owner')
+  })
+
   test('health names each trouble, and no answer holds a secret', async () => {
     const rig = await startRig()
     const { wechat, phone } = rig
