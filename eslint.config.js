@@ -4,19 +4,14 @@ import ts from 'typescript-eslint'
 
 /** What each folder of lib/ may import. `types` lists the folders whose interfaces it only implements or reads. */
 const layers = {
-  cli: { code: ['report', 'queue', 'outbox', 'protocol', 'store', 'text'] },
-  panel: { code: ['report', 'chat', 'queue', 'outbox', 'protocol', 'store', 'text'], types: ['accounts', 'config'] },
-  report: { code: ['queue', 'outbox', 'store', 'text'], types: ['protocol'] },
-  chat: { code: ['queue', 'outbox', 'host', 'protocol', 'store', 'text'], types: ['config'] },
-  queue: { code: ['store'] },
-  outbox: { code: ['store'] },
-  host: { types: ['queue', 'store'] },
-  protocol: {},
+  cli: { code: ['report', 'journal', 'protocol', 'store', 'text'] },
+  protocol: { code: ['store'] },
+  journal: { code: ['store'] },
   welink: {},
   text: {},
   store: {},
 }
-const wiring = ['index', 'bridge', 'supervisor', 'accounts', 'config', 'load-failure']
+const wiring = ['index', 'config']
 
 const anyOf = (names) => `^(\\.\\./)+(${names.join('|')})(/|\\.ts$)`
 
@@ -45,6 +40,6 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': 'off',
     },
   },
-  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  { files: ['test/**', 'tools/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   Object.entries(layers).map(([folder, allowed]) => importRule(folder, allowed)),
 )

@@ -1,10 +1,10 @@
 import { isAbsolute, join } from 'node:path'
 import * as v from 'valibot'
-import { userIdIn } from './chat/access.ts'
-import { expandPath } from './chat/paths.ts'
+import { userIdIn } from './people/access.ts'
+import { expandPath } from './store/typed-path.ts'
 import { DEFAULT_BASE_URL, DEFAULT_CDN_BASE_URL, isSafeBaseUrl } from './protocol/origins.ts'
 import { excerpt, plain } from './text/format.ts'
-import { WORDING, type Language, type Wording } from './text/wording.ts'
+import { WORDING, type Language, type Wording } from './text/wording/index.ts'
 
 type Allowed = Wording['startup']['allowed']
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { COMMANDS } from '../lib/chat/commands/commands.ts'
+import { COMMANDS } from '../lib/commands/table.ts'
 import { readConfig } from '../lib/config.ts'
 
 const ROOT = join(import.meta.dirname, '..')

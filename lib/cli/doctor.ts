@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import manifest from '../../package.json' with { type: 'json' }
 import { accountFromEnvironment } from '../protocol/account.ts'
-import { readBooks } from '../report/board.ts'
+import { readState } from '../report/state.ts'
 import type { Level } from '../report/health.ts'
 import { faultOf } from '../store/errors.ts'
 import { readText, unlessMissing } from '../store/files.ts'
@@ -84,7 +84,7 @@ async function checkData(): Promise<Check[]> {
 
 async function checkJournal(): Promise<Check> {
   try {
-    const { ledger, gaps } = await readBooks(folder)
+    const { ledger, gaps } = await readState(folder)
     if (gaps > 0) return warning(...report.health.gaps(String(gaps)))
     return good(say.journal(Object.values(ledger.totals).reduce((sum, count) => sum + count, ledger.open.size)))
   } catch (error) {

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { finding, STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
 import { readText } from '../store/files.ts'
 import { inquire } from '../store/lock.ts'
-import type { FindingKind } from '../text/report.ts'
+import type { FindingKind } from '../text/wording/report.ts'
 import { folder, report } from './terminal.ts'
 
 const PATIENCE_MS = 5000

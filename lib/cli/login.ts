@@ -6,7 +6,7 @@ import { startLogin, type LoginView } from '../protocol/login.ts'
 import { isSafeBaseUrl } from '../protocol/origins.ts'
 import { FOLDER_MODE } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
-import { loginWords } from '../text/report.ts'
+import { loginWords } from '../text/wording/report.ts'
 import { askHealth } from './health.ts'
 import { folder, print, report, UsageError, words, type ExitCode } from './terminal.ts'
 

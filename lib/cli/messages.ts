@@ -1,16 +1,17 @@
 /** `status` and `trace`. */
-import { boardOf, readBooks, type Row } from '../report/board.ts'
+import { boardOf, type Row } from '../report/board.ts'
+import { readState } from '../report/state.ts'
 import { findTrace, type Trace } from '../report/trace.ts'
 import { localTime } from '../store/files.ts'
-import { duration, shortId, stepNote } from '../text/report.ts'
+import { duration, shortId, stepNote } from '../text/wording/report.ts'
 import { askHealth } from './health.ts'
 import { folder, indented, print, printJson, printVerdict, report, table, words, type ExitCode } from './terminal.ts'
 
 const MOST_CANDIDATES = 10
 
 export async function status(json: boolean): Promise<ExitCode> {
-  const [health, books] = await Promise.all([askHealth(), readBooks(folder)])
-  const { open, openCount, unsentCount, totals } = boardOf(books)
+  const [health, state] = await Promise.all([askHealth(), readState(folder)])
+  const { open, openCount, unsentCount, totals } = boardOf(state)
   if (json) {
     printJson({ health, open, openCount, unsentCount, totals, folder })
   } else {
@@ -22,7 +23,7 @@ export async function status(json: boolean): Promise<ExitCode> {
 }
 
 export async function recent(json: boolean): Promise<ExitCode> {
-  const { open, openCount, recent } = boardOf(await readBooks(folder))
+  const { open, openCount, recent } = boardOf(await readState(folder))
   const rows = [...recent.toReversed(), ...open]
   if (json) printJson(rows)
   else print(...(rows.length > 0 ? listed(rows, recent.length + openCount) : [words.noMessages]))

@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import { styleText } from 'node:util'
 import type { Level } from '../report/health.ts'
 import { DATA_FOLDER, dshHome } from '../store/home.ts'
-import { CLI } from '../text/cli.ts'
-import { languageOf, REPORT } from '../text/report.ts'
+import { CLI } from '../text/wording/cli.ts'
+import { languageOf, REPORT } from '../text/wording/report.ts'
 
 const { LC_ALL, LC_MESSAGES, LANG } = process.env
 

@@ -1,4 +1,4 @@
-import { newClientId, type Bubble, type OutgoingKind, type Part } from './lines.ts'
+import { newClientId, type Bubble, type OutgoingKind, type Part } from '../journal/outbox-entries.ts'
 import type { Item } from './mailbox.ts'
 
 const SEPARATOR = '\n\n———\n\n'

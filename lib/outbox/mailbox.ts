@@ -1,4 +1,4 @@
-import type { Bubble, Outgoing, Sent } from './lines.ts'
+import type { Bubble, Outgoing, Sent } from '../journal/outbox-entries.ts'
 
 const DAY_MS = 86_400_000
 

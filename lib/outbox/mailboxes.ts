@@ -1,5 +1,5 @@
-import type { Entry, Projection } from '../store/journal-reader.ts'
-import type { OutboxLine } from './lines.ts'
+import type { Entry } from '../journal/entries.ts'
+import type { Projection } from '../journal/projection.ts'
 import { Mailbox } from './mailbox.ts'
 
 /** The outbox's state, as the journal has it. */
@@ -23,8 +23,7 @@ export class Mailboxes implements Projection {
     return [...this.#byUser.values()]
   }
 
-  apply(entry: Entry, day: string): void {
-    const line = entry as OutboxLine
+  apply(line: Entry, day: string): void {
     switch (line.type) {
       case undefined:
         if (line.state === 'received' && line.bot) {
@@ -49,8 +48,16 @@ export class Mailboxes implements Projection {
     for (const outgoing of line.out ?? []) this.of(outgoing.to).add(outgoing, day)
   }
 
-  gap(): void {
-    // Nothing to mend: a `sent` line says by itself how far its bubble went, and without one the text goes again.
+  save(): object {
+    return {
+      mailboxes: this.all().map((mailbox) => Object.fromEntries(Object.entries(mailbox))),
+      lastSentAt: this.lastSentAt,
+    }
+  }
+
+  restore({ mailboxes, lastSentAt }: { mailboxes: Mailbox[]; lastSentAt: number }): void {
+    for (const saved of mailboxes) Object.assign(this.of(saved.to), saved)
+    this.lastSentAt = lastSentAt
   }
 
   oldestDay(): string | undefined {

@@ -1,5 +1,5 @@
 import { dueItems, holdOf, isRationed, type Hold } from './budget.ts'
-import { newClientId, type OutboxLine, type Outgoing, type OutgoingFile } from './lines.ts'
+import { newClientId, type Outgoing, type OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Item, Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
 import { Sender } from './sender.ts'
@@ -41,8 +41,7 @@ export class Outbox {
     this.#setup = setup
     this.#sender = new Sender(setup)
     setup.journal.on('fault', () => this.wake())
-    setup.journal.on('entry', (entry) => {
-      const line = entry as OutboxLine
+    setup.journal.on('entry', (line) => {
       // A message that gets through is a good moment to try again.
       if (line.type === undefined && line.state === 'received') this.#sender.resends.delete(this.#mailbox(line.from))
       this.#sender.wake()

@@ -1,8 +1,8 @@
 /** What the outbox needs from the outside. */
-import type { Journal } from '../store/journal.ts'
+import type { Journal } from '../journal/journal.ts'
 import type { Log } from '../store/log.ts'
 import type { Cutter } from './compose.ts'
-import type { OutgoingFile } from './lines.ts'
+import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Mailboxes } from './mailboxes.ts'
 
 export type SendResult =

@@ -1,7 +1,7 @@
 import { readdir, rm } from 'node:fs/promises'
 import { join, win32 } from 'node:path'
 import { unlessMissing } from '../store/files.ts'
-import type { OutgoingFile } from './lines.ts'
+import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Mailboxes } from './mailboxes.ts'
 import type { OutboxSetup } from './ports.ts'
 

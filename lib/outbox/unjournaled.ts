@@ -1,6 +1,6 @@
 import { lastNoteFor, refusalDelayMs, resendDelayMs } from './budget.ts'
 import { noteAfterText } from './compose.ts'
-import { newClientId } from './lines.ts'
+import { newClientId } from '../journal/outbox-entries.ts'
 import type { Mailbox } from './mailbox.ts'
 import type { Envelope, OutboxSetup, SendResult } from './ports.ts'
 

@@ -1,5 +1,5 @@
 import { faultOf } from '../store/errors.ts'
-import { newClientId, type Outgoing, type OutgoingFile } from './lines.ts'
+import { newClientId, type Outgoing, type OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Item } from './mailbox.ts'
 import type { Carrier, OutboxSetup } from './ports.ts'
 import { removeSnapshot, snapshotPath } from './snapshots.ts'

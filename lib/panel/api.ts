@@ -4,7 +4,7 @@ import type { LoginView } from '../protocol/login.ts'
 import type { Board, Row } from '../report/board.ts'
 import type { Finding, LoginState } from '../report/health.ts'
 import type { Trace } from '../report/trace.ts'
-import type { Refusal } from '../text/panel.ts'
+import type { Refusal } from '../text/wording/panel.ts'
 import type { Station } from './station.ts'
 
 const text = v.pipe(v.string(), v.maxLength(400))

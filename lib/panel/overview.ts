@@ -1,13 +1,14 @@
 import { stat } from 'node:fs/promises'
 import manifest from '../../package.json' with { type: 'json' }
-import type { Chat } from '../chat/chat.ts'
-import { describeStep } from '../chat/notices.ts'
+import type { Chat } from '../app/chat.ts'
+import { describeStep } from '../replies/notices.ts'
 import type { LoginView } from '../protocol/login.ts'
-import { boardOf, emptyBooks, readBooks, type Board } from '../report/board.ts'
+import { boardOf, type Board } from '../report/board.ts'
+import { emptyState, readState } from '../report/state.ts'
 import { logTail } from '../report/log.ts'
 import { dayPath, listDays } from '../store/files.ts'
-import { JOURNAL_FILES } from '../store/journal-reader.ts'
-import { WORDING, type Language } from '../text/wording.ts'
+import { JOURNAL_FILES } from '../journal/reader.ts'
+import { WORDING, type Language } from '../text/wording/index.ts'
 import type { Activity, Overview } from './api.ts'
 import { retriable } from './repairs.ts'
 import { healthOf, type Station } from './station.ts'
@@ -70,11 +71,11 @@ export class Overseer {
     const { chat, folder, mailboxes, phase } = this.#station
     if (chat && mailboxes) return boardOf({ ledger: chat.queue.ledger, mailboxes })
     // A starting bridge is reading the journal itself, and a second reader would only slow it down.
-    if (phase === 'starting') return boardOf(emptyBooks())
+    if (phase === 'starting') return boardOf(emptyState())
     if (this.#onDisk?.revision !== revision) {
       // A journal that cannot be read shows as the reason why the bridge did not start.
-      const books = readBooks(folder).catch(emptyBooks)
-      this.#onDisk = { revision, board: books.then(boardOf) }
+      const state = readState(folder).catch(emptyState)
+      this.#onDisk = { revision, board: state.then(boardOf) }
     }
     return this.#onDisk.board
   }

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { Chat } from '../chat/chat.ts'
+import type { Chat } from '../app/chat.ts'
 import { logTail } from '../report/log.ts'
 import { findTrace, typedId, type Trace } from '../report/trace.ts'
 import { faultOf } from '../store/errors.ts'

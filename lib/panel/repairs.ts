@@ -1,12 +1,12 @@
 /** What the panel's buttons do to messages and guests. */
-import { userIdIn } from '../chat/access.ts'
-import type { Chat } from '../chat/chat.ts'
-import { setGuest } from '../chat/guests.ts'
-import { noticeFor } from '../chat/notices.ts'
-import type { Outgoing } from '../outbox/lines.ts'
+import { userIdIn } from '../people/access.ts'
+import type { Chat } from '../app/chat.ts'
+import { setGuest } from '../app/revocation.ts'
+import { noticeFor } from '../replies/notices.ts'
+import type { Outgoing } from '../journal/outbox-entries.ts'
 import { enclose } from '../outbox/outbox.ts'
 import { leadOf, type MessageRecord } from '../queue/ledger.ts'
-import type { Setback } from '../queue/lines.ts'
+import type { Setback } from '../journal/message-entries.ts'
 import type { Trace } from '../report/trace.ts'
 import { Refused } from './api.ts'
 

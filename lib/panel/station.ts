@@ -1,5 +1,5 @@
-import type { Accounts } from '../accounts.ts'
-import type { BridgeControl } from '../chat/tools.ts'
+import type { Accounts } from '../wechat/accounts.ts'
+import type { BridgeControl } from '../app/tools.ts'
 import type { Config } from '../config.ts'
 import type { Mailboxes } from '../outbox/mailboxes.ts'
 import { examine, finding, type Finding } from '../report/health.ts'

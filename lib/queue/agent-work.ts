@@ -1,6 +1,6 @@
 import type { Conversation, Turn } from './agent.ts'
 import type { Reply } from './desk.ts'
-import type { Outcome } from './lines.ts'
+import type { Outcome } from '../journal/message-entries.ts'
 import { Work, type Workshop } from './work.ts'
 
 /** Watches a turn that the agent began by itself, and forwards what comes of it. No message stands behind it. */

@@ -1,7 +1,7 @@
 /** What the queue needs from the chat's side: what a message means, and what to say about it. */
 import type { AgentInput, Answer, Conversation, Step } from './agent.ts'
 import type { MessageRecord } from './ledger.ts'
-import type { Extras, Material, Setback } from './lines.ts'
+import type { Extras, Material, Setback } from '../journal/message-entries.ts'
 
 /** Fields that put a reply into the outbox. They go on the line that ends the message, so both are one write. */
 export type Reply = object

@@ -1,6 +1,6 @@
-import type { Entry, Projection } from '../store/journal-reader.ts'
-import { isStateLine } from './lines.ts'
-import type { Arrival, Attempt, Ending, Extras, StateLine } from './lines.ts'
+import { isMessageEntry, type Entry, type MessageEntry, type Stamp } from '../journal/entries.ts'
+import type { Arrival, Attempt, Ending, Extras } from '../journal/message-entries.ts'
+import type { Projection } from '../journal/projection.ts'
 import { advance, IllegalTransitionError, isState, isTerminal, type State } from './machine.ts'
 
 const RECENT_MESSAGES = 100
@@ -10,7 +10,7 @@ const TIME_DOUBT_MS = 10_000
 /** Where one message is. */
 export interface MessageRecord {
   readonly id: string
-  readonly arrival: Arrival & Entry
+  readonly arrival: Arrival & Stamp
   readonly day: string
   state: State
   /** When it entered this state. */
@@ -54,17 +54,15 @@ export class Ledger implements Projection {
   readonly recent: MessageRecord[] = []
   readonly totals = { replied: 0, failed: 0, timeout: 0, stopped: 0 }
 
-  readonly #senderById = new Map<string, string>()
-  readonly #fingerprints = new Set<string>()
   readonly #lanes = new Map<string, LaneState>()
 
-  /** Who sent the message with this id, if the journal has it. */
-  senderOf(id: string): string | undefined {
-    return this.#senderById.get(id)
+  save(): object {
+    return { open: this.open, recent: this.recent, totals: this.totals, lanes: this.#lanes }
   }
 
-  hasFingerprint(fingerprint: string): boolean {
-    return this.#fingerprints.has(fingerprint)
+  restore({ lanes, ...rest }: { lanes: Map<string, LaneState> }): void {
+    Object.assign(this, rest)
+    for (const [sender, lane] of lanes) this.#lanes.set(sender, lane)
   }
 
   /** The id of the message that led the latest turn handed to the sender's agent. */
@@ -83,13 +81,14 @@ export class Ledger implements Projection {
   }
 
   apply(entry: Entry, day: string): void {
-    if (!isStateLine(entry)) return
+    if (!isMessageEntry(entry)) return
     // A damaged first line must show as a gap, and not pass for a later line of a message that has expired.
     if (!isState(entry.state)) throw new IllegalTransitionError(`there is no state ${entry.state}`)
     if (entry.state === 'received') return this.#receive(entry, day)
     const record = this.open.get(entry.id)
     if (record) this.#change(record, entry)
-    else if (this.#senderById.has(entry.id)) throw new IllegalTransitionError(`message ${entry.id} has ended`)
+    else if (this.recent.some(({ id }) => id === entry.id))
+      throw new IllegalTransitionError(`message ${entry.id} has ended`)
     // Otherwise the message's first line has expired.
   }
 
@@ -101,7 +100,7 @@ export class Ledger implements Projection {
     return this.open.values().next().value?.day
   }
 
-  #receive(arrival: Arrival & Entry, day: string): void {
+  #receive(arrival: Arrival & Stamp, day: string): void {
     const { id, from, text } = arrival as Partial<Arrival>
     if (typeof id !== 'string' || typeof from !== 'string' || typeof text !== 'string') {
       throw new TypeError('a received line lacks its id, sender or text')
@@ -112,11 +111,9 @@ export class Ledger implements Projection {
     this.#lanes.set(from, lane)
     if (arrival.kind !== 'control') lane.records.add(record)
     this.open.set(id, record)
-    this.#senderById.set(id, lane.sender)
-    if (arrival.fingerprint) this.#fingerprints.add(arrival.fingerprint)
   }
 
-  #change(record: MessageRecord, line: Exclude<StateLine, { state: 'received' }>): void {
+  #change(record: MessageRecord, line: Exclude<MessageEntry, { state: 'received' }>): void {
     try {
       record.state = advance(record.state, line.state)
     } catch (error) {

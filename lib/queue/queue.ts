@@ -4,7 +4,7 @@ import type { Conversation, Turn } from './agent.ts'
 import type { Reply } from './desk.ts'
 import { Lane } from './lane.ts'
 import { leadOf, precedes, type Ledger, type MessageRecord } from './ledger.ts'
-import type { Arrival, Extras, Outcome, Setback, StopReason } from './lines.ts'
+import type { Arrival, Extras, Outcome, Setback, StopReason } from '../journal/message-entries.ts'
 import { endMessages } from './moves.ts'
 import { unrecoverable } from './recovery.ts'
 import type { Work, Workshop } from './work.ts'
@@ -45,8 +45,9 @@ export class Queue {
   receive(arrival: Arrival): MessageRecord | undefined {
     const { id: given, from, ...rest } = arrival
     // Two senders' messages may have the same id.
-    const id = (this.ledger.senderOf(given) ?? from) === from ? given : `${given}-${from}`
-    if (this.ledger.senderOf(id) || (rest.fingerprint && this.ledger.hasFingerprint(rest.fingerprint))) return undefined
+    const { knownIds } = this.#workshop
+    const id = knownIds.hasId(given) && !knownIds.hasId(given, from) ? `${given}-${from}` : given
+    if (knownIds.hasId(id) || (rest.fingerprint && knownIds.hasFingerprint(rest.fingerprint))) return undefined
     this.#workshop.journal.append({ id, state: 'received', from, ...rest })
     return this.ledger.open.get(id)
   }

@@ -1,5 +1,5 @@
 import type { FinalResult, Finding, Turn } from './agent.ts'
-import type { Attempt, Outcome, Setback } from './lines.ts'
+import type { Attempt, Outcome, Setback } from '../journal/message-entries.ts'
 
 const MOST_ATTEMPTS = 3
 

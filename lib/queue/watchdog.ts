@@ -1,5 +1,5 @@
 import type { Step, Turn } from './agent.ts'
-import type { TimeoutStage } from './lines.ts'
+import type { TimeoutStage } from '../journal/message-entries.ts'
 
 export interface Limits {
   deliverTimeoutMs: number

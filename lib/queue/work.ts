@@ -1,11 +1,12 @@
 import pTimeout from 'p-timeout'
 import { faultOf } from '../store/errors.ts'
-import type { Journal } from '../store/journal.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { KnownIds } from '../journal/known-ids.ts'
 import type { Log } from '../store/log.ts'
 import type { Conversation, FinalResult, Step, Turn, TurnResult } from './agent.ts'
 import type { Desk, Reply, Subject } from './desk.ts'
 import type { Ledger } from './ledger.ts'
-import type { FailureStage, Outcome, Setback } from './lines.ts'
+import type { FailureStage, Outcome, Setback } from '../journal/message-entries.ts'
 import { Watchdog, type Limits } from './watchdog.ts'
 
 /** How long a cancelled turn has to stop before its conversation is given up. */
@@ -14,6 +15,7 @@ const CANCEL_GRACE_MS = 15_000
 export interface Workshop {
   journal: Journal
   ledger: Ledger
+  knownIds: KnownIds
   desk: Desk
   log: Log
   limits: Limits & { mergeWindowMs: number }

@@ -1,8 +1,7 @@
-import { Mailboxes } from '../outbox/mailboxes.ts'
-import { Ledger, type MessageRecord } from '../queue/ledger.ts'
-import type { Outcome } from '../queue/lines.ts'
+import type { JournalState } from './state.ts'
+import type { Ledger, MessageRecord } from '../queue/ledger.ts'
+import type { Outcome } from '../journal/message-entries.ts'
 import type { State } from '../queue/machine.ts'
-import { replayJournal } from '../store/journal-reader.ts'
 import { excerpt } from '../text/format.ts'
 
 const MOST_OPEN = 50
@@ -36,23 +35,7 @@ export interface Board {
   totals: Ledger['totals']
 }
 
-export interface Books {
-  ledger: Ledger
-  mailboxes: Mailboxes
-}
-
-export function emptyBooks(): Books {
-  return { ledger: new Ledger(), mailboxes: new Mailboxes() }
-}
-
-/** The state that a starting bridge would find. Writes nothing. */
-export async function readBooks(folder: string): Promise<Books & { gaps: number }> {
-  const { ledger, mailboxes } = emptyBooks()
-  const { gaps } = await replayJournal(folder, [ledger, mailboxes])
-  return { ledger, mailboxes, gaps: gaps.length }
-}
-
-export function boardOf({ ledger, mailboxes }: Books): Board {
+export function boardOf({ ledger, mailboxes }: Pick<JournalState, 'ledger' | 'mailboxes'>): Board {
   const unsent = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()].filter((item) => item.day))
   const unsentFor = new Set(unsent.map((item) => item.message))
   const rowOf = (record: MessageRecord): Row => {

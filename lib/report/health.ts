@@ -1,6 +1,6 @@
 import type { MailboxStatus } from '../outbox/outbox.ts'
 import type { Health } from '../protocol/health.ts'
-import type { FindingKind } from '../text/report.ts'
+import type { FindingKind } from '../text/wording/report.ts'
 
 export const STARTUP_ERROR_FILE = 'startup-error.txt'
 

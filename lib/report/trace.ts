@@ -1,9 +1,9 @@
-import type { OutboxLine, Outgoing, Part } from '../outbox/lines.ts'
-import { isStateLine, type StateLine } from '../queue/lines.ts'
+import type { Outgoing, Part } from '../journal/outbox-entries.ts'
+import { isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
 import type { State } from '../queue/machine.ts'
-import { searchJournal, type Entry } from '../store/journal-reader.ts'
+import { searchJournal } from '../journal/reader.ts'
 import { excerpt } from '../text/format.ts'
-import type { BubbleFate, StepFacts } from '../text/report.ts'
+import type { BubbleFate, StepFacts } from '../text/wording/report.ts'
 
 const EXCERPT_CHARACTERS = 40
 
@@ -48,13 +48,13 @@ export function typedId(typed: string): string {
 /** The trace of the message whose id is, or ends in, `ending`. If there is not just one, the ids that match. */
 export async function findTrace(folder: string, ending: string): Promise<Trace | string[]> {
   const lines = await searchJournal(folder, JSON.stringify(ending).slice(1))
-  const arrivals = lines.filter(isStateLine).filter((line) => line.state === 'received')
+  const arrivals = lines.filter(isMessageEntry).filter((line) => line.state === 'received')
   const matches = arrivals.filter(({ id }) => id.endsWith(ending))
   const arrival = matches.length === 1 ? matches[0] : matches.find(({ id }) => id === ending)
   if (!arrival) return matches.map(({ id }) => id)
 
   const { id, from } = arrival
-  const changes = lines.filter(isStateLine).filter((line) => line.id === id)
+  const changes = lines.filter(isMessageEntry).filter((line) => line.id === id)
   const attempt = changes.findLast((line) => line.state === 'delivered')
   const files = changes.find((line) => line.state === 'queued')?.extras?.files ?? []
   const mergedWith = attempt?.with
@@ -71,7 +71,7 @@ export async function findTrace(folder: string, ending: string): Promise<Trace |
   }
 }
 
-function stepOf(line: StateLine, next: StateLine | undefined): TraceStep {
+function stepOf(line: MessageEntry, next: MessageEntry | undefined): TraceStep {
   const step = { state: line.state, at: line.at, ms: next && Math.max(0, Date.parse(next.at) - Date.parse(line.at)) }
   switch (line.state) {
     case 'received':
@@ -105,7 +105,7 @@ function followAnswer(id: string, lines: Entry[]): Pick<Trace, 'answer' | 'bubbl
     else unsent.delete(key)
   }
 
-  for (const line of lines as OutboxLine[]) {
+  for (const line of lines) {
     const parts = 'parts' in line ? line.parts.filter(({ message }) => message === id) : []
     const [part] = parts
     if (line.type === 'bubble' && part) {

@@ -1,4 +1,4 @@
-import { scanLines, type Fence, type Line } from './lines.ts'
+import { scanLines, type Fence, type Line } from './blocks.ts'
 
 export interface Bubble {
   text: string

@@ -1,5 +1,5 @@
 import { Lexer, type MarkedToken } from 'marked'
-import { scanLines, type Line } from './lines.ts'
+import { scanLines, type Line } from './blocks.ts'
 
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u
 /** A run of marks that is not exactly two long. Most answers have only bold text, and need no lexing. */

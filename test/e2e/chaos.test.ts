@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { runChaos } from '../chaos/run.ts'
+import { runChaos } from '../../tools/chaos/run.ts'
 
 /** The seeds below put this one kill where the sabotage does its harm. */
 const ONE_KILL = { messages: 6, kills: 1 }

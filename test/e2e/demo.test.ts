@@ -9,7 +9,7 @@ import { startModel } from '../support/model.ts'
 
 /** Pipes `input` to the demo, and gives the conversation that it printed before it ended by itself. */
 async function demo(dir: string, input: string, env = {}) {
-  const run = promisify(execFile)(process.execPath, ['test/demo/main.ts', '--dir', dir, '--language', 'en'], {
+  const run = promisify(execFile)(process.execPath, ['tools/demo/main.ts', '--dir', dir, '--language', 'en'], {
     cwd: ROOT,
     env: { ...process.env, FORCE_COLOR: '0', DEEPSEEK_API_KEY: '', ...env },
   })

@@ -13,7 +13,7 @@ test('--live logs in from the terminal, answers the phone, and keeps its login f
   const env = { DEEPSEEK_API_KEY: 'key', DEEPSEEK_BASE_URL: model.baseUrl, DEEPSEEK_SEARCH_BASE_URL: model.baseUrl }
 
   for (const text of ['first', 'second']) {
-    const run = startNode([join(ROOT, 'test/demo/main.ts'), ...options], { ...process.env, ...env })
+    const run = startNode([join(ROOT, 'tools/demo/main.ts'), ...options], { ...process.env, ...env })
     onTestFinished(() => void run.child.kill())
     if (text === 'first') {
       await run.prints('Scan with WeChat')

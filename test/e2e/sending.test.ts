@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { WORDING } from '../../lib/text/wording.ts'
+import { WORDING } from '../../lib/text/wording/index.ts'
 import { allSent } from '../support/chat.ts'
 import { bash, gate, type Rig, scratch, startRig } from '../support/e2e.ts'
 

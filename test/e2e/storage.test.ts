@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statS
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
-import { WORDING } from '../../lib/text/wording.ts'
+import { WORDING } from '../../lib/text/wording/index.ts'
 import { allSent, logged, said } from '../support/chat.ts'
 import { call, gate, hang, type Rig, startRig } from '../support/e2e.ts'
 import { smallDisk } from '../support/full-disk.ts'

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { Mailboxes } from '../../lib/outbox/mailboxes.ts'
 import { removeStraySnapshots } from '../../lib/outbox/snapshots.ts'
-import { replayJournal } from '../../lib/store/journal-reader.ts'
+import { replayJournal } from '../../lib/journal/reader.ts'
 import { MINUTE, pass, settle } from '../support/in-process.ts'
 import { aborted, ME, openOutbox, REFUSED, UNKNOWN, WORDS } from './harness.ts'
 

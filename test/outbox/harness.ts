@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { expect, onTestFinished, vi } from 'vitest'
 import { Mailboxes } from '../../lib/outbox/mailboxes.ts'
 import { Outbox } from '../../lib/outbox/outbox.ts'
-import { Journal } from '../../lib/store/journal.ts'
+import { Journal } from '../../lib/journal/journal.ts'
 import { bubbleCutter } from '../../lib/text/bubbles.ts'
-import { WORDING } from '../../lib/text/wording.ts'
+import { WORDING } from '../../lib/text/wording/index.ts'
 import { fakeClock, journalFiles, MINUTE, pass, tempFolder } from '../support/in-process.ts'
 
 export const ME = 'me@im.wechat'
@@ -96,7 +96,7 @@ export async function openOutbox({ silent = false, ...limits }: Record<string, a
 
   async function start() {
     const mailboxes = new Mailboxes()
-    box.journal = await Journal.open(folder, [mailboxes])
+    box.journal = await Journal.open(folder, { mailboxes })
     box.outbox = new Outbox({
       journal: box.journal,
       mailboxes,

@@ -17,7 +17,7 @@ describe('the ledger', () => {
 
     history.line('1', 'replied')
     expect([idsOf(ledger.lane('ann')), [...ledger.open.keys()]]).toEqual([['4'], ['2', '3', '4']])
-    expect([ledger.senderOf('1'), ledger.totals.replied]).toEqual(['ann', 1])
+    expect(ledger.totals.replied).toBe(1)
   })
 
   it('refuses a line that cannot follow, and is left as it was', () => {
@@ -32,11 +32,11 @@ describe('the ledger', () => {
     expect(() => history.line('1', 'replied')).toThrow('has ended')
   })
 
-  it('remembers every id, and only the latest hundred finished messages whole', () => {
+  it('remembers only the latest hundred finished messages whole', () => {
     const history = new History()
     for (let id = 0; id < 150; id++) history.line(history.receive(String(id)).id, 'replied')
     const { ledger } = history
-    expect([ledger.recent.length, ledger.recent[0]?.id, ledger.senderOf('0')]).toEqual([100, '50', 'ann'])
+    expect([ledger.recent.length, ledger.recent[0]?.id]).toEqual([100, '50'])
   })
 })
 

@@ -5,11 +5,12 @@ import { join } from 'node:path'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { Conversation, Finding, Turn, TurnResult } from '../../lib/queue/agent.ts'
 import type { Desk } from '../../lib/queue/desk.ts'
+import { KnownIds } from '../../lib/journal/known-ids.ts'
 import { Ledger } from '../../lib/queue/ledger.ts'
-import type { MessageKind } from '../../lib/queue/lines.ts'
+import type { MessageKind } from '../../lib/journal/message-entries.ts'
 import { Queue } from '../../lib/queue/queue.ts'
-import { searchJournal } from '../../lib/store/journal-reader.ts'
-import { Journal } from '../../lib/store/journal.ts'
+import { searchJournal } from '../../lib/journal/reader.ts'
+import { Journal } from '../../lib/journal/journal.ts'
 import type { Log } from '../../lib/store/log.ts'
 
 export const SENDER = 'ann'
@@ -38,10 +39,11 @@ export class Workbench {
 
   async start() {
     const ledger = new Ledger()
+    const knownIds = new KnownIds()
     const log = { info() {}, warn() {}, error: (...what: unknown[]) => this.errors.push(what) } as unknown as Log
     const limits = { ...LIMITS, progressNoticeMs: 0, busyNoticeMs: 0, mergeWindowMs: HOUR_MS, ...this.limits }
-    this.#journal = await Journal.open(this.#root, [ledger])
-    this.queue = new Queue({ journal: this.#journal, ledger, log, limits, desk: this.#desk() })
+    this.#journal = await Journal.open(this.#root, { ledger, knownIds })
+    this.queue = new Queue({ journal: this.#journal, ledger, knownIds, log, limits, desk: this.#desk() })
     this.queue.resume()
   }
 

@@ -1,5 +1,5 @@
 // The whole bridge in this process, between a simulated WeChat and a simulated agent, on a disk that can fill up and
-// a computer that can lose power. The test that uses it puts `SimulatedLink` in the place of lib/chat/link.ts.
+// a computer that can lose power. The test that uses it puts `SimulatedLink` in the place of lib/wechat/link.ts.
 import { fstatSync, readFileSync, statSync, truncateSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { vi } from 'vitest'

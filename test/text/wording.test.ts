@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest'
-import { agentInput, briefing } from '../../lib/chat/agent-text.ts'
-import { COMMANDS } from '../../lib/chat/commands/commands.ts'
-import { noticeFor } from '../../lib/chat/notices.ts'
+import { agentInput } from '../../lib/dsh/agent-input.ts'
+import { briefing } from '../../lib/dsh/briefing.ts'
+import { COMMANDS } from '../../lib/commands/table.ts'
+import { noticeFor } from '../../lib/replies/notices.ts'
 import { readConfig } from '../../lib/config.ts'
-import { WORDING } from '../../lib/text/wording.ts'
+import { WORDING } from '../../lib/text/wording/index.ts'
 
 const { config } = readConfig({}, '/data')
 

@@ -1,7 +1,7 @@
 import * as React from 'react'
 import { encode } from 'uqr'
 import type { LoginView } from '../../protocol/login.ts'
-import { loginWords } from '../../text/report.ts'
+import { loginWords } from '../../text/wording/report.ts'
 import type { Act } from './calls.ts'
 import { Action, Field, type Shared } from './controls.tsx'
 import { pageWords } from './words.ts'

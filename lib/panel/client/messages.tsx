@@ -1,6 +1,6 @@
 import * as React from 'react'
 import type { Row } from '../../report/board.ts'
-import { duration, shortId } from '../../text/report.ts'
+import { duration, shortId } from '../../text/wording/report.ts'
 import { Action, type Shared } from './controls.tsx'
 import { Timeline } from './timeline.tsx'
 import { clock, pageWords } from './words.ts'

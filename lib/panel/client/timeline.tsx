@@ -1,7 +1,7 @@
 import * as React from 'react'
 import type { Row } from '../../report/board.ts'
 import type { Level } from '../../report/health.ts'
-import { duration, stepNote, type BubbleFate } from '../../text/report.ts'
+import { duration, stepNote, type BubbleFate } from '../../text/wording/report.ts'
 import { Action, Dot, type Shared } from './controls.tsx'
 import { useReading } from './reading.ts'
 import { clock, pageWords } from './words.ts'

@@ -1,6 +1,6 @@
-import { PANEL, type PanelWording } from '../../text/panel.ts'
-import { languageOf, REPORT, type ReportWording } from '../../text/report.ts'
-import type { Language } from '../../text/wording.ts'
+import { PANEL, type PanelWording } from '../../text/wording/panel.ts'
+import { languageOf, REPORT, type ReportWording } from '../../text/wording/report.ts'
+import type { Language } from '../../text/wording/index.ts'
 
 /** DSH keeps the document's language in step with its own setting. */
 export function pageWords(): { language: Language; panel: PanelWording; report: ReportWording } {

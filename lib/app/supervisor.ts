@@ -1,0 +1,198 @@
+import { mkdir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import pTimeout from 'p-timeout'
+import { Accounts } from '../wechat/accounts.ts'
+import { startBridge, type Bridge } from './bridge.ts'
+import type { Chat } from './chat.ts'
+import { matchHostNames, readConfig, type Config } from '../config.ts'
+import type { Host } from '../dsh/host.ts'
+import type { Mailboxes } from '../outbox/mailboxes.ts'
+import { healthOf, type Station } from '../panel/station.ts'
+import { STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
+import { faultOf, StoredDataError } from '../store/errors.ts'
+import { FOLDER_MODE, replaceFile } from '../store/files.ts'
+import { HandOver } from '../store/hand-over.ts'
+import { lockFolder } from '../store/lock.ts'
+import type { Log } from '../store/log.ts'
+import { lines } from '../text/format.ts'
+import { WORDING, type Wording } from '../text/wording/index.ts'
+
+/** On a reload the bridge before this one holds the lock a moment longer, which is not worth reporting. */
+const LOCK_PATIENCE_MS = 1000
+
+class ConfigError extends Error {}
+
+/** Starts and stops the bridge, and says why when it does not run. Nothing that it does throws into DSH. */
+export class Supervisor implements Station {
+  readonly folder: string
+  readonly accounts: Accounts
+  config: Config
+  phase: Station['phase'] = 'stopped'
+  problem: string | undefined
+
+  readonly #configProblems: string[]
+  readonly #host: Host
+  readonly #log: Log
+  #bridge: Bridge | undefined
+  #run: { stopping: AbortController; settled: Promise<unknown>; ended: Promise<void> } | undefined
+  #isDisposed = false
+
+  constructor(folder: string, givenConfig: unknown, host: Host, log: Log) {
+    const { config, problems } = readConfig(givenConfig, folder)
+    this.folder = folder
+    this.config = config
+    this.#configProblems = problems
+    this.#host = host
+    this.#log = log
+    this.accounts = new Accounts({
+      credentials: host.credentials,
+      handOver: new HandOver(folder),
+      log,
+      use: () => this.#bridge?.followLogin(),
+    })
+  }
+
+  get chat(): Chat | undefined {
+    return this.#bridge?.chat
+  }
+
+  get mailboxes(): Mailboxes | undefined {
+    return this.#bridge?.mailboxes
+  }
+
+  /** Resolves once the bridge runs, or it is known why it does not. */
+  async start(): Promise<void> {
+    if (this.#isDisposed) return
+    if (!this.#run || this.#run.stopping.signal.aborted) {
+      const stopping = new AbortController()
+      const { promise: settled, resolve } = Promise.withResolvers<undefined>()
+      const before = this.#run?.ended ?? Promise.resolve()
+      const ended = before
+        .then(() => this.#live(stopping.signal, () => resolve(undefined)))
+        .finally(() => {
+          stopping.abort()
+          resolve(undefined)
+        })
+      this.#run = { stopping, settled, ended }
+    }
+    await this.#run.settled
+  }
+
+  async stop(): Promise<void> {
+    this.#run?.stopping.abort()
+    await this.#run?.ended
+  }
+
+  async restart(): Promise<void> {
+    await this.stop()
+    await this.start()
+  }
+
+  async dispose(): Promise<void> {
+    this.#isDisposed = true
+    await this.stop()
+    await this.#log.flushed()
+  }
+
+  /** One run of the bridge, from taking the lock to giving it back. */
+  async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
+    let unlock: (() => Promise<void>) | undefined
+    this.phase = 'starting'
+    this.problem = undefined
+    try {
+      await mkdir(this.folder, { recursive: true, mode: FOLDER_MODE })
+      await pTimeout(this.#host.ready(), { milliseconds: Infinity, signal: stopping })
+      // Even a bridge that does not start shows in the panel who is logged in.
+      await this.accounts.load()
+      if (!this.config.enabled) return await this.#report('disabled')
+      await pTimeout(this.#checkConfig(), { milliseconds: Infinity, signal: stopping })
+      unlock = await this.#lock(stopping, onSettled)
+      const { folder, config, accounts } = this
+      await accounts.collect('starting')
+      await accounts.load()
+      this.#bridge = await startBridge({
+        folder,
+        config,
+        host: this.#host,
+        log: this.#log,
+        account: () => accounts.current,
+      })
+      // At once and not after an `await`: when DSH quits, its agents go in this same moment.
+      const closed = whenAborted(stopping, this.#bridge.close)
+      await this.#report('running')
+      onSettled()
+      await closed
+      await this.#report('stopped')
+    } catch (error) {
+      await (stopping.aborted ? this.#report('stopped') : this.#report('failed', this.#explain(error)))
+    } finally {
+      this.#bridge = undefined
+      await unlock?.()
+    }
+  }
+
+  async #checkConfig(): Promise<void> {
+    if (this.#configProblems.length > 0) throw new ConfigError(lines(...this.#configProblems))
+    const { catalog } = this.#host
+    const presets = this.config.agentPreset ? await catalog.presets() : []
+    const names = {
+      permission: catalog.permissions(),
+      agentPreset: presets.length > 0 ? presets : undefined,
+      provider: catalog.providers(),
+    }
+    const { config, problems } = matchHostNames(this.config, names)
+    const { badValue, allowed } = this.#words
+    await mkdir(config.cwd, { recursive: true }).catch((error: unknown) => {
+      problems.push(badValue('cwd', `${JSON.stringify(config.cwd)} (${faultOf(error).code})`, allowed.folder))
+    })
+    if (problems.length > 0) throw new ConfigError(lines(...problems))
+    this.config = config
+  }
+
+  async #lock(signal: AbortSignal, onSettled: () => void): Promise<() => Promise<void>> {
+    let reported: Promise<void> | undefined
+    const patience = setTimeout(() => {
+      reported = this.#report('locked', this.#words.locked).then(onSettled)
+    }, LOCK_PATIENCE_MS)
+    try {
+      return await lockFolder(this.folder, { signal, onKnock: () => this.#answerKnock() })
+    } finally {
+      clearTimeout(patience)
+      await reported
+    }
+  }
+
+  /** Another process may have left a login, and wants to know how the bridge is. */
+  async #answerKnock(): Promise<Finding[]> {
+    await this.accounts.collect('running')
+    return healthOf(this)
+  }
+
+  async #report(phase: Station['phase'], problem?: string): Promise<void> {
+    const path = join(this.folder, STARTUP_ERROR_FILE)
+    this.phase = phase
+    this.problem = problem
+    if (problem) this.#log.warn('bridge not started', { reason: problem })
+    else this.#log.info(`bridge ${phase}`, { loggedIn: this.accounts.current !== undefined })
+    await (problem ? replaceFile(path, `${problem}\n`) : rm(path, { force: true })).catch((error: unknown) => {
+      this.#log.error('startup-error.txt not updated', error)
+    })
+  }
+
+  #explain(error: unknown): string {
+    const words = this.#words
+    if (error instanceof ConfigError) return lines(error.message, words.mendConfig)
+    if (error instanceof StoredDataError)
+      return (error.code === 'NEWER_FORMAT' ? words.newerFormat : words.damagedFile)(error.path)
+    return words.other(faultOf(error).message)
+  }
+
+  get #words(): Wording['startup'] {
+    return WORDING[this.config.language].startup
+  }
+}
+
+function whenAborted(signal: AbortSignal, action: () => Promise<void>): Promise<void> {
+  if (signal.aborted) return action()
+  return new Promise((resolve) => signal.addEventListener('abort', () => resolve(action())))
+}

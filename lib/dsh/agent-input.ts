@@ -1,0 +1,50 @@
+/**
+ * What the bridge says to the agent. Nothing that is added to a message may hold the word "confirm": a sibling
+ * plugin takes that word for the user's consent to lift its limits.
+ */
+import type { AgentInput } from '../queue/agent.ts'
+import type { AttachedFile, Material } from '../journal/message-entries.ts'
+import { byteSize, clip, lines } from '../text/format.ts'
+
+const LONGEST_QUOTE = 8000
+
+const CARRY_ON =
+  '[Your work on my last request was cut off when DSH restarted. Check what has already been done, do not repeat it, carry on, and give me the whole answer.]'
+
+export function agentInput(materials: Material[], carryOn: boolean): AgentInput {
+  if (carryOn) return { text: CARRY_ON, images: [] }
+  const files = materials.flatMap(({ quote, files = [] }) => [...(quote?.files ?? []), ...files])
+  return {
+    text: materials.map(describeMessage).join('\n'),
+    images: files.flatMap(({ path, mediaType = '', name = '' }) =>
+      path && mediaType.startsWith('image/') ? { path, mediaType, name } : [],
+    ),
+  }
+}
+
+function describeMessage({ text, spoken, files = [], quote }: Material): string {
+  return lines(
+    quote && describeQuote(quote),
+    ...files.map(describeFile),
+    spoken && '[Spoken; transcribed by WeChat, so words may be misheard]',
+    text,
+  )
+}
+
+function describeQuote({ text, files = [] }: NonNullable<Material['quote']>): string {
+  if (!text && files.length === 0) return '[The user quotes an earlier message, which is unavailable]'
+  const quoted = lines(text && clip(text, LONGEST_QUOTE), ...files.map(describeFile))
+  return `[The user quotes this earlier message]\n${quoted.replace(/^/gm, '> ')}\n`
+}
+
+function describeFile({ kind, name, size, ref, path, mediaType, undecoded, problem }: AttachedFile): string {
+  const facts = [name && JSON.stringify(clip(name, 120)), size !== undefined && byteSize(size), mediaType]
+    .filter(Boolean)
+    .join(', ')
+  if (!path) {
+    const reason = `Reason: ${problem ?? 'unknown'}. You do not have its content.`
+    return `[Attachment (${kind}) not received${facts && `: ${facts}`}. ${reason}]`
+  }
+  const caveat = undecoded ? '. It has no transcript and could not be decoded, so it is raw SILK audio' : ''
+  return `[Attachment ${ref ? `${ref} ` : ''}(${kind}): ${facts}, saved at ${path}${caveat}]`
+}

@@ -1,0 +1,144 @@
+import { stat } from 'node:fs/promises'
+import type { Attachment, Inbound, Quote } from '../protocol/inbound.ts'
+import { MediaError, type MediaErrorCode } from '../protocol/media-error.ts'
+import { selectPartial } from '../protocol/quote.ts'
+import type { Ledger, MessageRecord } from '../queue/ledger.ts'
+import type { AttachedFile, Extras } from '../journal/message-entries.ts'
+import { faultOf } from '../store/errors.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { Log } from '../store/log.ts'
+import type { Link } from '../wechat/link.ts'
+import { saveAttachment } from './attachments.ts'
+import { lookUpQuoted, type FileSet } from './quotes.ts'
+import { Turnstile } from './turnstile.ts'
+
+/** By sender, so that one person's videos hold up nobody else's picture. */
+const downloads = new Turnstile(4)
+
+/** For the agent, who passes it on in the user's language. */
+const PROBLEMS: Record<MediaErrorCode, string> = {
+  'no-reference': 'WeChat gave no way to download it, as happens with very large files',
+  'too-large': 'it is too large for the size limit (maxAttachmentBytes)',
+  'not-found': 'WeChat no longer has it (not found)',
+  corrupt: 'it arrived damaged and could not be decrypted whole',
+  stalled: 'the download stalled',
+  network: 'the download failed because of the network',
+  refused: 'WeChat refused the download',
+  'untrusted-host': 'its address is not one of WeChat’s',
+  'logged-out': 'the WeChat login has ended',
+  disk: 'it could not be written to the disk',
+}
+const GONE = 'it has since been moved or deleted on this computer'
+
+export interface ExtrasSetup {
+  journal: Journal
+  ledger: Ledger
+  link: Pick<Link, 'download'>
+  log: Log
+  /** The working directory of the conversation that the sender's attachments are for. */
+  folderFor(sender: string, signal: AbortSignal): Promise<string>
+}
+
+/** What a new message holds besides its text. Plain text needs no promise. */
+export function extrasOf(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  message: Inbound,
+  signal: AbortSignal,
+): Extras | undefined | Promise<Extras> {
+  if (message.quote ?? message.attachments[0]) return fetchExtras(setup, record, message, signal)
+  return message.spoken ? { spoken: true } : undefined
+}
+
+/**
+ * Downloads a message's attachments and finds what it quotes. One that fails becomes a note; the rest go on.
+ * For a message that has been here before, only what failed or has gone since is fetched again.
+ */
+export async function fetchExtras(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  { attachments, quote: reference, spoken }: Inbound,
+  signal: AbortSignal,
+): Promise<Extras> {
+  await setup.journal.synced()
+  const [files, quote] = await Promise.all([
+    gather(setup, record, { messageId: record.id, attachments, earlier: record.extras?.files }, signal),
+    reference && resolveQuote(setup, record, reference, signal),
+  ])
+  return { spoken: spoken || undefined, files, quote }
+}
+
+async function resolveQuote(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  { messageId, text, title, attachments, partial }: Quote,
+  signal: AbortSignal,
+): Promise<Extras['quote']> {
+  const known = messageId && !text ? await lookUpQuoted(setup, record, messageId, signal) : undefined
+  const inline = { messageId: `${record.id}-quote`, attachments, earlier: record.extras?.quote?.files }
+  const whole = text ?? known?.text ?? title
+  return {
+    text: whole && partial ? selectPartial(whole, partial) : whole,
+    files: await gather(setup, record, known?.files ?? inline, signal),
+  }
+}
+
+async function gather(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  { messageId, attachments, earlier = [] }: FileSet,
+  signal: AbortSignal,
+): Promise<AttachedFile[] | undefined> {
+  const files = (earlier.length > 0 ? earlier : attachments).map(async ({ kind, name, size }, index) => {
+    const [before, attachment] = [earlier[index], attachments[index]]
+    if (before?.path && (await isFile(before.path))) return before
+    const fetched = attachment && (await fetchFile(setup, record, { attachment, messageId, index }, signal))
+    // Of a file that was here once, its loss says more than a second download's failure.
+    const isGone = !fetched || (!fetched.path && before?.path)
+    return isGone ? { kind, name, size, problem: GONE } : fetched
+  })
+  return files.length > 0 ? Promise.all(files) : undefined
+}
+
+function isFile(path: string): Promise<boolean> {
+  return stat(path).then(
+    (stats) => stats.isFile(),
+    () => false, // Missing, or out of reach.
+  )
+}
+
+async function fetchFile(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  wanted: { attachment: Attachment; messageId: string; index: number },
+  signal: AbortSignal,
+): Promise<AttachedFile> {
+  const { link, log } = setup
+  const { from } = record.arrival
+  const { attachment } = wanted
+  const download = (path: string): Promise<{ size: number }> => link.download(attachment, path, signal)
+  try {
+    await commandsAhead(setup, record, signal)
+    const save = async (): Promise<AttachedFile> =>
+      saveAttachment({ ...wanted, cwd: await setup.folderFor(from, signal), download })
+    const saved = await downloads.pass(from, save, signal)
+    log.info('attachment saved', { id: record.id, kind: saved.kind, bytes: saved.size })
+    return saved
+  } catch (error) {
+    signal.throwIfAborted()
+    const { code } = faultOf(error)
+    log.warn('attachment failed', { id: record.id, kind: attachment.kind, code })
+    const problem = error instanceof MediaError ? PROBLEMS[error.code] : `it could not be saved (${code})`
+    return { kind: attachment.kind, name: attachment.name, size: attachment.size, problem }
+  }
+}
+
+/** Resolves when no command ahead of the message can change the conversation any more. */
+function commandsAhead(
+  { journal, ledger }: ExtrasSetup,
+  { arrival: { from, n } }: MessageRecord,
+  signal: AbortSignal,
+): Promise<void> {
+  const ahead = [...ledger.lane(from)].filter(({ arrival }) => arrival.kind === 'command' && arrival.n < n)
+  return journal.until(() => ahead.every(({ outcome }) => outcome), signal)
+}

@@ -1,0 +1,105 @@
+/** The command line's own words. */
+import type { Language } from './index.ts'
+
+const zh = {
+  usage: `用法：dsh-wechat-queue <命令> [选项]
+
+  login [--base-url URL]        在终端里扫码登录
+  status [--json]               桥接和队列的状况
+  trace [ID] [--json]           一条消息的经过（ID 的结尾即可）；不带 ID 则列出最近的消息
+  logs [-f] [--id ID] [--json]  日志的末尾；-f 持续输出
+  doctor [--json]               检查安装，并说明怎么修
+  --help, --version
+
+数据在 $DSH_HOME/wechat-queue（默认 ~/.dsh/wechat-queue）。
+退出码：0 正常，1 有问题或没找到，2 用法不对。`,
+  unknownCommand: (name: string): string => `没有 ${name} 这个命令。`,
+  unexpected: (what: string, command: string): string => `${command} 不接受 ${what}。`,
+  badUrl: '--base-url 必须是 https:// 地址，或本机的 http:// 地址。',
+  noFolder: (folder: string): string => `${folder} 不存在：插件还没有运行过，或 DSH_HOME 不对。`,
+  noMessages: '还没有消息。',
+  noSuchMessage: (id: string): string => `没有 ID 以 ${id} 结尾的消息。`,
+  ambiguous: (id: string, count: number): string => `有 ${count} 条消息的 ID 以 ${id} 结尾，请多给几位：`,
+  counts: (open: number, unsent: number): string => `进行中 ${open} · 待发送 ${unsent}`,
+  login: {
+    link: '扫不了的话，在手机微信里打开这个链接：',
+    noInput: '需要输入手机上的数字，但输入已经结束。',
+    inForce: '桥接已经用上新的登录。现在可以在微信里给机器人发消息了。',
+    atNextStart: '桥接下次启动时会用上这个登录，并把它移入 DSH 的凭据库。',
+  },
+  doctor: {
+    node: (version: string): string => `Node ${version}`,
+    nodeRemedy: '请安装 Node 22.19 或更新的版本。',
+    installed: (profiles: string): string => `插件已安装在 profile：${profiles}`,
+    notInstalled: (home: string): string => `${home} 里没有哪个 profile 安装了插件`,
+    installRemedy: '在 DSH 的「插件」页安装，或运行 dsh plugin --profile <名字> add <路径>；也请检查 DSH_HOME。',
+    folder: (folder: string): string => `数据文件夹 ${folder}`,
+    folderRemedy: (code: string): string =>
+      code === 'ENOENT' ? '它还不存在。装好插件后启动一次 DSH。' : `无法写入（${code}）。请检查它的所有者和权限。`,
+    exposed: '其他用户可以读取数据文件夹',
+    exposedRemedy: '对它运行 chmod 700。',
+    space: (megabytes: number): string => `磁盘剩余 ${megabytes} MB`,
+    spaceRemedy: '请腾出空间：磁盘写满后，消息只能等待。',
+    journal: (messages: number): string => `消息记录可以读取，共 ${messages} 条`,
+    journalUnreadable: '消息记录无法读取',
+    handOver: '有一个登录在等桥接取走',
+    handOverRemedy: (path: string): string => `请启动 DSH。在此之前，令牌保存在 ${path}。`,
+    environment: '设置了 DSH_WECHAT_QUEUE_TOKEN',
+    environmentRemedy: '从这里启动的 DSH 会用它，而不用扫码保存的登录。不需要的话请去掉。',
+  },
+}
+
+const en: CliWording = {
+  usage: `Usage: dsh-wechat-queue <command> [options]
+
+  login [--base-url URL]        log in by scanning a code in this terminal
+  status [--json]               how the bridge and its queue are
+  trace [ID] [--json]           one message's life (an ending of the id will do), or the recent messages
+  logs [-f] [--id ID] [--json]  the log's tail; -f follows it
+  doctor [--json]               check the installation, and say how to mend it
+  --help, --version
+
+The data is in $DSH_HOME/wechat-queue (by default ~/.dsh/wechat-queue).
+Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
+  unknownCommand: (name) => `There is no command ${name}.`,
+  unexpected: (what, command) => `${command} does not take ${what}.`,
+  badUrl: '--base-url must be an https:// address, or an http:// address on this computer.',
+  noFolder: (folder) => `${folder} does not exist: the plugin has not run yet, or DSH_HOME is wrong.`,
+  noMessages: 'No messages yet.',
+  noSuchMessage: (id) => `No message has an id that ends in ${id}.`,
+  ambiguous: (id, count) => `${count} messages have an id that ends in ${id}. Give more of it:`,
+  counts: (open, unsent) => `In progress ${open} · To send ${unsent}`,
+  login: {
+    link: 'If it does not scan, open this link in WeChat on the phone:',
+    noInput: 'The digits on the phone are needed, but the input has ended.',
+    inForce: 'The bridge is using the new login. Write to the bot in WeChat.',
+    atNextStart: 'The bridge picks the login up at its next start, and moves it into DSH’s credential store.',
+  },
+  doctor: {
+    node: (version) => `Node ${version}`,
+    nodeRemedy: 'Install Node 22.19 or later.',
+    installed: (profiles) => `The plugin is installed in: ${profiles}`,
+    notInstalled: (home) => `No profile in ${home} has the plugin`,
+    installRemedy:
+      'Install it on DSH’s Plugins page or with dsh plugin --profile <name> add <path>, and check DSH_HOME.',
+    folder: (folder) => `Data folder ${folder}`,
+    folderRemedy: (code) =>
+      code === 'ENOENT'
+        ? 'It does not exist yet. Start DSH once with the plugin installed.'
+        : `It cannot be written (${code}). Check its owner and permissions.`,
+    exposed: 'Other users can read the data folder',
+    exposedRemedy: 'Run chmod 700 on it.',
+    space: (megabytes) => `${megabytes} MB free on its disk`,
+    spaceRemedy: 'Free some space: on a full disk, messages can only wait.',
+    journal: (messages) => `The journal can be read; messages in it: ${messages}`,
+    journalUnreadable: 'The journal cannot be read',
+    handOver: 'A login is waiting for the bridge to pick it up',
+    handOverRemedy: (path) => `Start DSH. Until then the token lies in ${path}.`,
+    environment: 'DSH_WECHAT_QUEUE_TOKEN is set',
+    environmentRemedy: 'A DSH started from here uses it instead of a scanned login. Unset it unless you mean that.',
+  },
+}
+
+type CliWording = typeof zh
+
+export const CLI: Record<Language, CliWording> = { zh, en }

@@ -1,0 +1,41 @@
+import { capital, timeEn, timeZh } from './grammar.ts'
+
+export const zh = {
+  status: {
+    idle: '✅ 空闲',
+    running: (subject: string, ms: number, step: string): string => `▶️ ${subject}已用 ${timeZh(ms)}，${step}`,
+    waitsAtDesktop: '会话正在等你到电脑上批准或回答',
+    waiting: (count: number): string => `排队：${count} 条`,
+    gaps: '⚠️ 消息记录有损坏的行，详见日志',
+    connection: {
+      connecting: '连接：正在连接',
+      connected: '连接：正常',
+      offline: '连接：已断开，正在重连',
+      'logged-out': '连接：登录已失效，请在 DSH 里重新扫码',
+      conflict: '连接：另一个程序也在用这个微信机器人',
+    },
+    ownConversation: '对话：微信对话',
+    boundConversation: (title: string): string => `对话：电脑上的「${title}」`,
+    fact: (name: string, value: string): string => `${name}：${value}`,
+  },
+}
+
+export const en: typeof zh = {
+  status: {
+    idle: '✅ Idle',
+    running: (subject, ms, step) => `▶️ ${capital(subject)}, for ${timeEn(ms)}: ${step}`,
+    waitsAtDesktop: 'The session is waiting for an approval or an answer at the desktop',
+    waiting: (number) => `Waiting: ${number}`,
+    gaps: '⚠️ The journal has damaged lines; see the log',
+    connection: {
+      connecting: 'Connection: connecting',
+      connected: 'Connection: good',
+      offline: 'Connection: down',
+      'logged-out': 'Connection: logged out; scan again in DSH',
+      conflict: 'Connection: another program is using this bot',
+    },
+    ownConversation: 'Conversation: your own',
+    boundConversation: (title) => `Conversation: “${title}” on the desktop`,
+    fact: (name, value) => `${name}: ${value}`,
+  },
+}

@@ -1,0 +1,109 @@
+import type { Credentials } from '../dsh/credentials.ts'
+import { accountFromEnvironment, parseAccount, type Account } from '../protocol/account.ts'
+import type { LoginState } from '../report/health.ts'
+import { faultOf } from '../store/errors.ts'
+import type { HandOver } from '../store/hand-over.ts'
+import type { Log } from '../store/log.ts'
+
+export interface AccountsSetup {
+  credentials: Credentials
+  handOver: HandOver
+  log: Log
+  /** Tells a running bridge that `current` has changed. */
+  use(): Promise<void> | undefined
+}
+
+/** Which WeChat login is in force, and its way into and out of DSH's credential store. */
+export class Accounts {
+  current: Account | undefined
+  state: LoginState = 'none'
+
+  readonly #setup: AccountsSetup
+  /** The environment's login stands until someone logs in or out. */
+  #fromEnvironment = process.env.DSH_WECHAT_QUEUE_TOKEN?.trim()
+  #changes: Promise<unknown> = Promise.resolve()
+
+  constructor(setup: AccountsSetup) {
+    this.#setup = setup
+  }
+
+  /** Finds the login to start with. Rejects if the environment's is malformed. */
+  load(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#fromEnvironment) return this.#set(accountFromEnvironment(this.#fromEnvironment), 'environment')
+      if (this.state === 'unsaved') return
+      try {
+        const stored = await this.#setup.credentials.read()
+        if (stored === undefined) this.#set(undefined, 'none')
+        else this.#set(parseAccount(stored), 'stored')
+      } catch (error) {
+        // The bridge starts without a login, and a new scan repairs it. The message might quote the store.
+        this.#setup.log.warn('stored login unusable', { code: faultOf(error).code, advice: 'scan again' })
+        this.#set(undefined, 'damaged')
+      }
+    })
+  }
+
+  /** Takes in a login that another process has left, if there is one. Only the holder of the lock may. Never rejects. */
+  collect(moment: 'starting' | 'running'): Promise<void> {
+    const { handOver, log } = this.#setup
+    return this.#inTurn(async () => {
+      const json = await handOver.read()
+      if (json === undefined) return
+      const account = await Promise.resolve(json)
+        .then(parseAccount)
+        .catch(() => log.warn('handed-over login unusable', { advice: 'log in again' }))
+      if (!account) return handOver.remove()
+      await this.#store(account)
+      if (moment === 'running') await this.#putIntoForce()
+    }).catch((error: unknown) => log.error('handed-over login not taken in', error))
+  }
+
+  replace(account: Account): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#setup.handOver.remove()
+      await this.#store(account)
+      await this.#putIntoForce()
+    })
+  }
+
+  logOut(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#setup.handOver.remove()
+      await this.#setup.credentials.remove()
+      this.#setup.log.info('logged out')
+      this.#set(undefined, 'none')
+      await this.#putIntoForce()
+    })
+  }
+
+  /** The scan has already killed this user's old token, so a login that cannot be stored is used all the same. */
+  async #store(account: Account): Promise<void> {
+    const { credentials, handOver, log } = this.#setup
+    try {
+      await credentials.write(JSON.stringify(account))
+      await handOver.remove()
+      log.info('logged in', { bot: account.botId, user: account.userId })
+      this.#set(account, 'stored')
+    } catch (error) {
+      log.warn('login not stored', { code: faultOf(error).code })
+      this.#set(account, 'unsaved')
+    }
+  }
+
+  async #putIntoForce(): Promise<void> {
+    this.#fromEnvironment = undefined
+    await this.#setup.use()
+  }
+
+  #set(account: Account | undefined, state: LoginState): void {
+    this.current = account
+    this.state = state
+  }
+
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.#changes.then(change)
+    this.#changes = done.catch(() => undefined) // The caller hears of it.
+    return done
+  }
+}

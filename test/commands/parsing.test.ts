@@ -1,0 +1,115 @@
+import { describe, expect, it } from 'vitest'
+import { COMMANDS, invocationOf, waitsItsTurn } from '../../lib/commands/table.ts'
+import { nativeLine } from '../../lib/commands/native.ts'
+import { numberIn, parseSlash, pickByNumber } from '../../lib/text/slash.ts'
+
+function read(text) {
+  const invocation = invocationOf(text)
+  return invocation && [invocation.command.name, invocation.argument]
+}
+
+describe('a bridge command', () => {
+  const stops = [
+    '／stop',
+    '/STOP',
+    ' /stop ',
+    '/stop。',
+    '/ stop',
+    '／ｓｔｏｐ',
+    '、stop',
+    '/stop！！',
+    '/stop…',
+    '/stop～',
+  ]
+  it.each([...stops, '\uFEFF/stop\r\n', '/\u200Bstop\u00A0', '/stop .'])('is found in %j', (text) => {
+    expect(read(text)).toEqual(['stop', ''])
+  })
+
+  it.each([
+    ['/stop all', 'stop', 'all'],
+    ['/StopAll', 'stop', 'all'],
+    ['/stop-all', 'stop', 'all'],
+    ['/stop全部', 'stop', '全部'],
+    ['/会话3', 'sessions', '3'],
+    ['/会话　３', 'sessions', '３'],
+    ['/cancel２。', 'cancel', '2'],
+    ['/新会话', 'new', ''],
+    ['/cwd ~', 'cwd', '~'],
+    ['/cwd ..', 'cwd', '..'],
+    ['/cwd /Users/Me/工作', 'cwd', '/Users/Me/工作'],
+    ['/cwd：D:\\Work', 'cwd', 'D:\\Work'],
+    ['/prompt 用中文，Ｂrief！\n第二行', 'prompt', '用中文，Ｂrief！\n第二行'],
+  ])('keeps the argument of %j', (text, name, argument) => {
+    expect(read(text)).toEqual([name, argument])
+  })
+
+  const texts = [
+    'stop',
+    'please /stop',
+    '/',
+    '//stop',
+    '/stopped',
+    '/new2',
+    '/frobnicate',
+    '/状态怎么样',
+    '/constructor',
+  ]
+  it.each([...texts, '/Users/me/a.txt 看一下', '/help.txt', '/status/index.html', '/new\\a'])(
+    'is not in %j',
+    (text) => {
+      expect(read(text)).toBeUndefined()
+    },
+  )
+
+  it('answers to each of its names', () => {
+    for (const { name, aliases = [] } of COMMANDS) {
+      for (const typed of [name, ...aliases]) expect(read(`/${typed}`)).toEqual([name, ''])
+    }
+  })
+
+  it('waits its turn only if it changes what later messages meet', () => {
+    const waiting = COMMANDS.filter((command) => waitsItsTurn({ command, argument: '' })).map(({ name }) => name)
+    expect(waiting.sort()).toEqual(['cwd', 'model', 'new', 'preset', 'prompt', 'retry', 'unbind'])
+    expect(waitsItsTurn(invocationOf('/sessions 2')!)).toBe(true)
+  })
+})
+
+describe('a command of DSH’s', () => {
+  const conversation: any = { commands: () => ['plan', 'permission', 'export'].map((name) => ({ name })) }
+
+  it.each([
+    ['／PLAN', '/plan'],
+    ['/plan Ｏｆｆ。', '/plan off'],
+    ['/plan去 Rome，三天。', '/plan 去 Rome，三天。'],
+    ['/skill go', undefined],
+    ['/plan/a.md', undefined],
+  ])('turns %j into %j', (text, line) => {
+    expect(nativeLine(text, conversation, 'owner')).toBe(line)
+  })
+
+  it('is refused where it cannot work, or to a guest if it reaches beyond the conversation', () => {
+    expect(() => nativeLine('/export', conversation, 'owner')).toThrow(
+      expect.objectContaining({ code: 'DESKTOP_ONLY' }),
+    )
+    expect(() => nativeLine('/permission', conversation, 'guest')).toThrow(
+      expect.objectContaining({ code: 'OWNER_ONLY' }),
+    )
+  })
+})
+
+it('passes a huge argument on whole', () => {
+  const argument = '。'.repeat(500_000)
+  expect(parseSlash(`/prompt ${argument}`)?.argument).toHaveLength(argument.length)
+})
+
+it('reads a number as typed, and picks by it from 1', () => {
+  expect(['３', ' 3。', '3a', '-3', '1.5', ''].map(numberIn)).toEqual([
+    3,
+    3,
+    undefined,
+    undefined,
+    undefined,
+    undefined,
+  ])
+  expect(['0', '1', '2', '3'].map((text) => pickByNumber(['a', 'b'], text))).toEqual([undefined, 'a', 'b', undefined])
+})

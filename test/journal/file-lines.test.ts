@@ -1,0 +1,34 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { expect, onTestFinished, test } from 'vitest'
+import { readLines } from '../../lib/journal/file-lines.ts'
+
+test('lines come whole and in order, however they fall across blocks', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'wq-lines-'))
+  onTestFinished(() => rmSync(folder, { recursive: true }))
+  const path = join(folder, 'lines')
+  // Up to 900 KB a line, which is several blocks.
+  const line = fc
+    .tuple(
+      fc.constantFrom('a', '微信', '😀x'),
+      fc.constantFrom(0, 1, 43_690, 43_691, 150_000),
+      fc.constantFrom('', '"7"'),
+    )
+    .map(([piece, times, mark]) => piece.repeat(times) + mark)
+  const files = fc.tuple(fc.array(line, { maxLength: 6 }), fc.constantFrom('', '"7"'), fc.nat(7))
+
+  const check = async ([lines, needle, kept]) => {
+    writeFileSync(path, lines.join('\n'))
+    const wanted = lines
+      .join('\n')
+      .split(/(?<=\n)/)
+      .filter(Boolean)
+    const bytes = kept < wanted.length ? Buffer.byteLength(wanted.slice(0, kept).join('')) : Infinity
+    const seen: string[] = []
+    await readLines(path, needle, bytes, (each) => seen.push(each))
+    expect(seen).toEqual(wanted.slice(0, kept).filter((each) => each.includes(needle)))
+  }
+  await fc.assert(fc.asyncProperty(files, check), { seed: 1, numRuns: 60 })
+})

@@ -1,0 +1,111 @@
+import { execFileSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import * as fs from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { afterEach, beforeEach, expect, it, vi } from 'vitest'
+import { collectDeliverables } from '../../lib/replies/deliverables.ts'
+
+vi.mock('node:fs/promises', { spy: true })
+
+const NOTHING = { files: [], skipped: [] }
+const onPosix = it.skipIf(process.platform === 'win32')
+let root, cwd, snapshotDir
+
+beforeEach(async () => {
+  root = await fs.mkdtemp(join(tmpdir(), 'deliverables-'))
+  cwd = join(root, 'work')
+  snapshotDir = join(root, 'snapshots')
+  await put('SOUL.md', 'private')
+})
+afterEach(() => fs.rm(root, { recursive: true }))
+
+async function put(path, content = path) {
+  await fs.mkdir(dirname(join(cwd, path)), { recursive: true })
+  await fs.writeFile(join(cwd, path), content)
+}
+const link = (path, target) => fs.symlink(join(cwd, target), join(cwd, path))
+const collect = (text, rest = {}) => collectDeliverables({ cwd, text, named: [], snapshotDir, maxBytes: 1e6, ...rest })
+const contents = ({ files }) => Promise.all(files.map(({ path }) => fs.readFile(path, 'utf8')))
+const reasons = ({ skipped }) => skipped.map(({ name, reason }) => `${name}: ${reason}`)
+
+it('takes a private copy that later changes do not reach', async () => {
+  const bytes = randomBytes(600_000)
+  await put('deliverables/报告.pdf', bytes)
+  const { files } = await collect('请查收报告.pdf。')
+  await put('deliverables/报告.pdf', 'changed')
+
+  const source = join(cwd, 'deliverables', '报告.pdf')
+  expect(files).toEqual([{ name: '报告.pdf', source, size: 600_000, path: expect.stringContaining(snapshotDir) }])
+  expect(bytes.equals(await fs.readFile(files[0].path))).toBe(true)
+  if (process.platform !== 'win32') expect((await fs.stat(files[0].path)).mode & 0o777).toBe(0o600)
+})
+
+it('takes each file once: those mentioned in order, then those named', async () => {
+  const paths = ['deliverables/x/a.txt', 'deliverables/b.txt', 'deliverables/y/a.txt', 'deliverables/c.txt']
+  for (const path of [...paths, 'deliverables/unmentioned.txt']) await put(path)
+  await link('deliverables/alias.txt', 'deliverables/b.txt')
+  const text = `x/a.txt, b.txt, alias.txt, ${join(cwd, paths[2])}`
+  expect(await contents(await collect(text, { named: [paths[3], join(cwd, paths[1])] }))).toEqual(paths)
+})
+
+it('takes the newest of the files that a bare name could mean', async () => {
+  for (const folder of 'xyz') await put(`deliverables/${folder}/a.txt`)
+  for (const folder of 'xz') await fs.utimes(join(cwd, 'deliverables', folder, 'a.txt'), 1, 1)
+  expect(await contents(await collect('a.txt'))).toEqual(['deliverables/y/a.txt'])
+})
+
+it('works in a directory that is reached through a link', async () => {
+  await put('deliverables/a.txt')
+  await link('../alias', '.')
+  const text = join(await fs.realpath(cwd), 'deliverables', 'a.txt')
+  expect(await contents(await collect(text, { cwd: join(root, 'alias') }))).toEqual(['deliverables/a.txt'])
+})
+
+it('lets nothing else out, and says so only of named paths', async () => {
+  await put('deliverables/sub/a.txt')
+  await put('deliverables-old/b.txt')
+  await link('deliverables/out.md', 'SOUL.md')
+  await link('deliverables/up', '.')
+  const named = ['SOUL.md', 'deliverables/out.md', 'deliverables/up/SOUL.md', 'deliverables-old/b.txt']
+  named.push('deliverables/sub', 'deliverables/missing', 'deliverables/\0')
+  expect(await collect(`${named.join(' ')} deliverables/../SOUL.md`)).toEqual(NOTHING)
+
+  const result = await collect('', { named })
+  expect(result.files).toEqual([])
+  expect(result.skipped.map(({ reason }) => reason)).toEqual(named.map(() => 'not-deliverable'))
+})
+
+it('sends nothing if the folder is missing or is a link', async () => {
+  expect(await collect('SOUL.md')).toEqual(NOTHING)
+  await link('deliverables', '.')
+  const result = await collect('SOUL.md', { named: ['deliverables/SOUL.md'] })
+  expect([result.files, reasons(result)]).toEqual([[], ['SOUL.md: not-deliverable']])
+})
+
+it.each([
+  ['the file', 'deliverables/sub/SOUL.md', 'SOUL.md'],
+  ['its folder', 'deliverables/sub', '.'],
+])('sends nothing if %s becomes a link after the check', async (_, path, target) => {
+  await put('deliverables/sub/SOUL.md')
+  vi.mocked(fs.open).mockImplementationOnce(async (...args) => {
+    await fs.rm(join(cwd, path), { recursive: true })
+    await link(path, target)
+    return fs.open(...args)
+  })
+  expect((await collect('SOUL.md')).files).toEqual([])
+  expect((await fs.lstat(join(cwd, path))).isSymbolicLink()).toBe(true)
+})
+
+onPosix('does not wait on a named pipe', async () => {
+  await put('deliverables/a.txt')
+  execFileSync('mkfifo', [join(cwd, 'deliverables', 'pipe.txt')])
+  expect(await collect('pipe.txt')).toEqual(NOTHING)
+})
+
+it('says why a file stays behind, and sends the others', async () => {
+  await Promise.all([put('deliverables/big', '1234'), put('deliverables/none', ''), put('deliverables/fits', '123')])
+  const result = await collect('big none fits', { maxBytes: 3 })
+  expect([reasons(result), await contents(result)]).toEqual([['big: too-large', 'none: empty'], ['123']])
+  expect(reasons(await collect('fits', { snapshotDir: join(cwd, 'SOUL.md') }))).toEqual(['fits: unreadable'])
+})

@@ -1,0 +1,31 @@
+// Breaks a copy of the bundle on purpose, to show that a chaos run can fail.
+import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import manifest from '../../package.json' with { type: 'json' }
+import { profileOf } from '../../test/support/home.ts'
+
+export const SABOTAGES = {
+  /** The cursor is saved before the messages are in the journal. */
+  'cursor-first': [/(await this\.#handOver\(updates\);)(\s*)(await this\.#moveCursor\(.*\);)/g, '$3$2$1'],
+  /** Recovery hands a message over again without asking the session's log. */
+  'blind-recovery': [/(function planRecovery\(.*\) \{)/g, '$1 return { action: "deliver-again" };'],
+} as const
+
+export type Sabotage = keyof typeof SABOTAGES
+
+export function sabotaged(bundle: string, name: Sabotage): string {
+  const [pattern, replacement] = SABOTAGES[name]
+  const places = bundle.match(pattern)?.length ?? 0
+  if (places !== 1) throw new Error(`The sabotage "${name}" needs one match of ${pattern} in the bundle, not ${places}`)
+  return bundle.replace(pattern, replacement)
+}
+
+/** Gives a home its own, broken copy of the plugin in place of the link to the shared one. */
+export function sabotage(home: string, name: Sabotage) {
+  const plugin = join(profileOf(home), 'node_modules', manifest.name)
+  const original = realpathSync(plugin)
+  unlinkSync(plugin)
+  cpSync(original, plugin, { recursive: true })
+  const bundle = join(plugin, 'dist/index.js')
+  writeFileSync(bundle, sabotaged(readFileSync(bundle, 'utf8'), name))
+}
