@@ -1,38 +1,14 @@
 /** The journal lines that change a message's state. Their fields are a stored format: see docs/journal.md. */
 import type { Fault } from '../store/errors.ts'
+import type { Extras, Material } from './extras.ts'
+
+export type { AttachedFile, Extras, Material } from './extras.ts'
 
 /**
  * How a message is handled: `text` and a bare `attachment` go to the agent and may be merged; `slash` looks like a
  * command of DSH's; `command` is the bridge's and waits its turn; `control` is dealt with at once, past the queue.
  */
 export type MessageKind = 'text' | 'attachment' | 'slash' | 'command' | 'control'
-
-/** A file that came with a message, or the reason why it did not. */
-export interface AttachedFile {
-  kind: 'image' | 'voice' | 'file' | 'video'
-  name?: string
-  size?: number
-  ref?: string
-  path?: string
-  mediaType?: string
-  undecoded?: true
-  problem?: string
-}
-
-/** What a message holds besides its text, once that has been fetched and looked up. */
-export interface Extras {
-  spoken?: true
-  files?: AttachedFile[]
-  /** An empty quote is one whose original is not known. */
-  quote?: { text?: string; files?: AttachedFile[] }
-  /** What a number in a command meant when the command arrived. */
-  argument?: string
-}
-
-/** All that the agent is told of one message. */
-export interface Material extends Extras {
-  text: string
-}
 
 export interface Arrival {
   id: string

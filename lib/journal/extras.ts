@@ -1,0 +1,28 @@
+/** What the journal keeps of a message besides its text. The fields are a stored format: see docs/journal.md. */
+
+/** A file that came with a message, or the reason why it did not. */
+export interface AttachedFile {
+  kind: 'image' | 'voice' | 'file' | 'video'
+  name?: string
+  size?: number
+  ref?: string
+  path?: string
+  mediaType?: string
+  undecoded?: true
+  problem?: string
+}
+
+/** What a message holds besides its text, once that has been fetched and looked up. */
+export interface Extras {
+  spoken?: true
+  files?: AttachedFile[]
+  /** An empty quote is one whose original is not known. */
+  quote?: { text?: string; files?: AttachedFile[] }
+  /** What a number in a command meant when the command arrived. */
+  argument?: string
+}
+
+/** All that the agent is told of one message. */
+export interface Material extends Extras {
+  text: string
+}
