@@ -25,9 +25,12 @@ export function chooseUrl(cdn: Cdn, named: string | undefined, built: string | u
   throw new MediaError('untrusted-host', 'WeChat named an address outside its own domain and the configured CDN')
 }
 
-export function httpFailure(status: number): MediaError {
+export function httpFailure(status: number, headers?: Headers): MediaError {
   const passing = status >= 500 || status === 408 || status === 429
-  return new MediaError(passing ? 'network' : 'refused', `the CDN answered HTTP ${status}`)
+  // The message is logged, so only what looks like a code is taken from the header.
+  const code = /^-?\w{1,16}$/.exec(headers?.get('x-error-code') ?? '')?.[0]
+  const detail = code ? `, x-error-code ${code}` : ''
+  return new MediaError(passing ? 'network' : 'refused', `the CDN answered HTTP ${status}${detail}`)
 }
 
 export function toMediaError(error: unknown): MediaError {
