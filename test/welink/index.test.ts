@@ -4,14 +4,14 @@ import { apply } from '../../lib/welink/index.ts'
 const config = { baseUrl: 'http://127.0.0.1:1', tokenFile: '/token' }
 
 /** What an agent with the first header gets, when the others are stored sessions whose agents are not running. */
-async function outcome(headers, services = {}) {
+async function outcome(headers) {
   const tools = []
   const ctx = { tools: { register: (tool) => tools.push(tool) }, systemPrompt: { section() {} } }
   const sessionQuery = { listSessions: async () => headers.map((header) => ({ header })) }
   const host = {
     agents: { list: () => [{ ctx, session: { header: headers[0] } }], get() {} },
     tools: { get() {} },
-    get: (name) => ({ sessionQuery, ...services })[name],
+    get: (name) => ({ sessionQuery })[name],
     inject: (_, start) => start(host),
     on() {},
     effect() {},
@@ -34,8 +34,6 @@ it.each([
   ["a guest's subagent", [subagent('b', 'wechat-guest-1')], 'hidden'],
   ["a guest's subagent, resumed without its parent", [subagent('c', 'b'), subagent('b', 'wechat-guest-1')], REFUSED],
   ['a subagent of unknown descent', [subagent('c', 'b')], REFUSED],
-])('decides for %s without the bridge', async (_, headers, expected) => {
+])('decides for %s', async (_, headers, expected) => {
   expect(await outcome(headers)).toBe(expected)
 })
-
-it("takes the bridge's word for who is a guest", async () => {})

@@ -140,7 +140,7 @@ export async function runChaos(options: RunOptions) {
     const journal = rig.journal()
     const refusedUploads = wechat
       .requestsTo('getuploadurl')
-      .flatMap(({ body, reply }) => (reply?.json?.ret ? body.rawfilemd5 : []))
+      .flatMap(({ body, reply }) => ((reply?.json as { ret?: number } | undefined)?.ret ? body.rawfilemd5 : []))
     const observed = { bubbles: phone.bubbles, seen: agent.seen, effects, refusedUploads, journal }
     const { faults, outcomes } = audit({ tasks, ids, ...observed })
     const figures = {
