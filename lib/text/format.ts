@@ -20,11 +20,28 @@ export function clip(text: string, mostCharacters: number): string {
   return text
 }
 
+/** A run of at least `least` backticks that is longer than any in `text`. */
+function backticksFor(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least))
+}
+
 /** A code block that nothing in `text` can close. */
 export function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2)
-  const fence = '`'.repeat(longestRun + 1)
+  const fence = backticksFor(text, 3)
   return `${fence}\n${text}\n${fence}`
+}
+
+/** Inline code that nothing in `line` can close. */
+export function inlineCode(line: string): string {
+  const marker = backticksFor(line, 1)
+  const padding = /^`|`$/.test(line) ? ' ' : ''
+  return marker + padding + line + padding + marker
+}
+
+/** A user's words or a path, for use in a sentence: on one line, and as inline code if it could be read as Markdown. */
+export function literal(text: string): string {
+  const line = text.replace(/[\r\n]+/g, ' ').trim()
+  return /[*_~`<[\]\\|]|^(?:[>#=+-]|\d+[.)](?:\s|$))/.test(line) ? inlineCode(line) : line
 }
 
 export function numbered(items: string[]): string {

@@ -1,6 +1,6 @@
 import { marked } from 'marked'
 import { expect, it } from 'vitest'
-import { byteSize, clip, excerpt, fenced, plain, span } from '../../lib/text/format.ts'
+import { byteSize, clip, excerpt, fenced, literal, plain, span } from '../../lib/text/format.ts'
 
 it('clips between characters, and only what is too long', () => {
   const family = '👨‍👩‍👧'
@@ -29,4 +29,13 @@ it('gives a size in its largest fitting unit', () => {
 it('takes out what a phone’s keyboard adds', () => {
   expect(['\uFEFF　ＡＬＬ。', 'All！ ', 'a\u200Bll～', 'all...'].map(plain)).toEqual(Array(4).fill('all'))
   expect(plain('v1.2, b')).toBe('v1.2, b')
+})
+
+it.each(['**a**', 'D:\\a_b\\*.txt', '`a` ``b', '[a](https://b.test)', '# a', '1. a', 'a<b'])(
+  'puts %j into a sentence as it is',
+  (text) => expect(marked.Lexer.lexInline(literal(text))).toMatchObject([{ type: 'codespan', text }]),
+)
+
+it('leaves ordinary words bare, on one line', () => {
+  expect(literal(' 看看 /srv/my-app\r\n2.0 ')).toBe('看看 /srv/my-app 2.0')
 })
