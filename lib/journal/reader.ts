@@ -1,10 +1,14 @@
-import { StoredDataError } from '../store/errors.ts'
-import { JOURNAL_VERSION, type Entry } from './entries.ts'
+import { Writable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import ndjson from 'ndjson'
+import { blocksOf, openToRead } from '../store/file-lines.ts'
+import { listDays } from '../store/files.ts'
+import type { Entry } from './entries.ts'
+import { asEntry, JOURNAL_FILES, journalPath } from './format.ts'
 import type { Projections } from './projection.ts'
-import { readLines } from './file-lines.ts'
-import { dayPath, listDays, unlessMissing, type DayFiles } from '../store/files.ts'
+import { searchNewestFirst } from './search.ts'
 
-export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
+export { JOURNAL_FILES }
 
 export interface Replay {
   lastN: number
@@ -12,23 +16,6 @@ export interface Replay {
   /** The running numbers at which lines are missing or unreadable. */
   gaps: number[]
   endsDamaged: boolean
-}
-
-/** Gives nothing for a damaged line. Trimming also takes off a CR and a byte-order mark. */
-export function parseLine(line: string, path: string): Entry | undefined {
-  try {
-    return asEntry(JSON.parse(line.trim()), path)
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined
-    throw error
-  }
-}
-
-function asEntry(value: unknown, path: string): Entry | undefined {
-  const { v, n, at } = (value ?? {}) as Partial<Entry>
-  if (typeof v === 'number' && v > JOURNAL_VERSION) throw new StoredDataError('NEWER_FORMAT', path)
-  const isDated = typeof at === 'string' && !Number.isNaN(Date.parse(at))
-  return v === JOURNAL_VERSION && Number.isSafeInteger(n) && isDated ? (value as Entry) : undefined
 }
 
 /**
@@ -61,26 +48,45 @@ export async function replayJournal(folder: string, named: Projections, newestBy
   replay.lastDay = days.at(-1)
   for (const day of days) {
     const bytes = day === replay.lastDay ? newestBytes : Infinity
-    await readDay(dayPath(folder, JOURNAL_FILES, day), '', (entry) => visit(entry, day), bytes)
+    await readDay(journalPath(folder, day), (entry) => visit(entry, day), bytes)
   }
   return replay
 }
 
-/** The lines that contain `needle`, oldest first. Other lines are not parsed, which keeps this quick. */
+/** All entries whose line contains `needle`, oldest first. It reads all history, which `searchNewestFirst` need not. */
 export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
   const found: Entry[] = []
-  for (const day of await listDays(folder, JOURNAL_FILES)) {
-    await readDay(dayPath(folder, JOURNAL_FILES, day), needle, (entry) => entry && found.push(entry))
-  }
-  return found
+  for await (const entry of searchNewestFirst(folder, needle)) found.push(entry)
+  return found.reverse()
 }
 
-async function readDay(
-  path: string,
-  needle: string,
-  visit: (entry: Entry | undefined) => unknown,
-  bytes = Infinity,
-): Promise<void> {
-  // Retention may remove a file between the listing and the read.
-  await unlessMissing(readLines(path, needle, bytes, (line) => line.trim() && visit(parseLine(line, path))))
+async function readDay(path: string, visit: (entry: Entry | undefined) => void, end: number): Promise<void> {
+  const file = await openToRead(path)
+  if (!file) return
+  async function* copies(blocks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const block of blocks) yield Buffer.from(block)
+  }
+  const visitor = new Writable({
+    objectMode: true,
+    write({ value }: { value: unknown }, _, done) {
+      try {
+        visit(asEntry(value, path))
+        done()
+      } catch (error) {
+        done(error as Error)
+      }
+    },
+  })
+  await pipeline(blocksOf(file, 0, end), copies, lineParser(), visitor).finally(() => file.close())
+}
+
+/**
+ * Gives `{ value }` for each line that is not blank, with no value for a damaged one. Left to itself, ndjson would drop
+ * such a line unseen, take a `null` line for the end, and lose the line after a byte-order mark.
+ */
+function lineParser(): NodeJS.ReadWriteStream {
+  const parser = ndjson.parse({ strict: false }) as ReturnType<typeof ndjson.parse> & { mapper(line: string): unknown }
+  const parse = parser.mapper.bind(parser)
+  parser.mapper = (line) => (line.trim() ? { value: parse(line.trim()) } : undefined)
+  return parser
 }

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises'
-import { NEWLINE } from './file-lines.ts'
-import { parseLine } from './reader.ts'
+import { NEWLINE } from '../store/file-lines.ts'
+import { parseLine } from './format.ts'
 
 const FIRST_WINDOW_BYTES = 64 * 1024
 

@@ -7,7 +7,6 @@ export function isAbout(line: string, ending: string): boolean {
   return ending === '' || ids.some((id) => id.endsWith(ending))
 }
 
-export async function logTail(folder: string, count: number, ending = ''): Promise<string[]> {
-  const lines = await tailLog(folder, ending ? Infinity : count, ending)
-  return lines.filter((line) => isAbout(line, ending)).slice(-count)
+export function logTail(folder: string, count: number, ending = ''): Promise<string[]> {
+  return tailLog(folder, count, ending, (line) => isAbout(line, ending))
 }

@@ -1,25 +1,25 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { readText, replaceFile } from './files.ts'
+import pLimit from 'p-limit'
+import { KeptFile } from './kept-file.ts'
 
 /** A cursor moves just as a turn begins, and its fsyncs would hold up that turn's. The next poll can wait this long. */
 const GIVE_WAY_MS = 30
 
 /** `cursor.txt`: one line for each bot, its id and its poll cursor. */
 export class Cursors {
-  readonly #path: string
+  readonly #file: KeptFile
   readonly #byBot: Map<string, string>
-  #saved: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   static async open(folder: string): Promise<Cursors> {
-    const path = join(folder, 'cursor.txt')
-    const lines = ((await readText(path)) ?? '').matchAll(/^\s*(\S+)[ \t]+(\S.*?)\s*$/gm)
-    return new Cursors(path, new Map(Array.from(lines, ([, bot = '', cursor = '']) => [bot, cursor])))
+    return new Cursors(await KeptFile.open(join(folder, 'cursor.txt')))
   }
 
-  private constructor(path: string, byBot: Map<string, string>) {
-    this.#path = path
-    this.#byBot = byBot
+  private constructor(file: KeptFile) {
+    const lines = (file.text ?? '').matchAll(/^\s*(\S+)[ \t]+(\S.*?)\s*$/gm)
+    this.#file = file
+    this.#byBot = new Map(Array.from(lines, ([, bot = '', cursor = '']) => [bot, cursor]))
   }
 
   get(bot: string): string {
@@ -28,13 +28,12 @@ export class Cursors {
 
   save(bot: string, cursor: string): Promise<void> {
     this.#byBot.set(bot, cursor)
-    const saved = sleep(GIVE_WAY_MS).then(() => replaceFile(this.#path, this.#text()))
-    this.#saved = saved.catch(() => undefined) // The caller hears of it.
-    return saved
+    const pause = sleep(GIVE_WAY_MS)
+    return this.#inTurn(() => pause.then(() => this.#file.write(this.#text())))
   }
 
-  async settled(): Promise<void> {
-    await this.#saved
+  settled(): Promise<void> {
+    return this.#inTurn(() => undefined)
   }
 
   #text(): string {

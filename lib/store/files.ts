@@ -1,7 +1,7 @@
-import { open, readdir, readFile, writeFile } from 'node:fs/promises'
+import { mkdir, open, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import pRetry from 'p-retry'
 import writeFileAtomic from 'write-file-atomic'
+import { retrying } from './retry.ts'
 
 export const FILE_MODE = 0o600
 export const FOLDER_MODE = 0o700
@@ -29,7 +29,7 @@ export function dayPath(folder: string, { prefix, suffix }: DayFiles, day: strin
 
 /** The days that have a file, oldest first. */
 export async function listDays(folder: string, { prefix, suffix }: DayFiles): Promise<string[]> {
-  const names = (await unlessMissing(readdir(folder))) ?? []
+  const names = (await unlessMissing(retrying(() => readdir(folder)))) ?? []
   return names
     .filter((name) => name.startsWith(prefix) && name.endsWith(suffix))
     .map((name) => name.slice(prefix.length, -suffix.length))
@@ -39,32 +39,39 @@ export async function listDays(folder: string, { prefix, suffix }: DayFiles): Pr
 
 /** A file's text without any byte-order mark, or `undefined` if there is no such file. */
 export async function readText(path: string): Promise<string | undefined> {
-  const bytes = await unlessMissing(readFile(path))
+  const bytes = await unlessMissing(retrying(() => readFile(path)))
   return bytes && new TextDecoder().decode(bytes)
 }
 
-/** Replaces a file whole and durably, or leaves it as it was. */
-export async function replaceFile(path: string, text: string): Promise<void> {
-  const write = (): Promise<void> =>
+/** Replaces a file whole and durably, or leaves it as it was. A folder that has been deleted is made again. */
+export async function replaceFile(
+  path: string,
+  content: string | Buffer | (() => AsyncIterable<Buffer>),
+): Promise<void> {
+  await makeFolder(dirname(path))
+  await retrying(() =>
     // The library ignores short writes, so the content goes in through `writeFile`, which does not.
     writeFileAtomic(path, undefined as never, {
       mode: FILE_MODE,
       // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
-      tmpfileCreated: (temporary) => writeFile(temporary, text),
-    })
-  await pRetry(write, { retries: 5, minTimeout: 20, shouldRetry: ({ error }) => isHeldOpen(error) })
+      tmpfileCreated: (temporary) => writeFile(temporary, typeof content === 'function' ? content() : content),
+    }),
+  )
   await syncFolder(dirname(path))
 }
 
-/** Windows renames nothing over a file that a virus scanner or an indexer has open for a moment. */
-function isHeldOpen({ code = '' }: NodeJS.ErrnoException): boolean {
-  return process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(code)
+export async function makeFolder(folder: string): Promise<void> {
+  await retrying(() => mkdir(folder, { recursive: true, mode: FOLDER_MODE }))
+}
+
+export function removeFile(path: string): Promise<void> {
+  return retrying(() => rm(path, { force: true }))
 }
 
 /** Makes a new or renamed entry of a folder durable. Windows has no such call. */
 export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return
-  const handle = await open(folder, 'r')
+  const handle = await retrying(() => open(folder, 'r'))
   try {
     await handle.sync()
   } catch (error) {

@@ -1,11 +1,14 @@
 import { appendFile } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { faultOf } from './errors.ts'
-import { dayPath, FILE_MODE, listDays, localDay, localTime, readText, type DayFiles } from './files.ts'
+import { findLinesBackward } from './file-lines.ts'
+import { dayPath, FILE_MODE, listDays, localDay, localTime, type DayFiles } from './files.ts'
+import { retrying } from './retry.ts'
 
 export const LOG_FILES: DayFiles = { prefix: 'wechat-queue-', suffix: '.log' }
 
-/** Lines wait this long for company, which keeps the log's writes out of the way of the journal's. */
+/** Lines are gathered for this long, so that the log's writes do not hold up the journal's. */
 const GATHER_MS = 25
 
 /** Ids, codes, counts and timings. Never message text or a secret: people paste this log into bug reports. */
@@ -14,8 +17,8 @@ export type LogFields = Record<string, string | number | boolean | undefined>
 /** One line an event. It never throws and nothing waits for it. */
 export class Log {
   readonly #folder: string
+  readonly #inTurn = pLimit(1)
   #lines: string[] = []
-  #written: Promise<void> = Promise.resolve()
 
   constructor(folder: string) {
     this.#folder = folder
@@ -34,13 +37,13 @@ export class Log {
   }
 
   flushed(): Promise<void> {
-    return this.#written
+    return this.#inTurn(() => undefined)
   }
 
   #add(level: string, event: string, fields: LogFields = {}): void {
     const pairs = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${show(value)}`))
     const line = [localTime(Date.now()), level.padEnd(5), event, ...pairs].join(' ')
-    if (this.#lines.push(line + '\n') === 1) this.#written = this.#written.then(() => this.#write())
+    if (this.#lines.push(line + '\n') === 1) void this.#inTurn(() => this.#write())
   }
 
   async #write(): Promise<void> {
@@ -48,19 +51,28 @@ export class Log {
     const text = this.#lines.join('')
     this.#lines = []
     const path = dayPath(this.#folder, LOG_FILES, localDay(Date.now()))
-    await appendFile(path, text, { mode: FILE_MODE }).catch(() => undefined) // A full disk shows in the status.
+    // A full disk shows in the status.
+    await retrying(() => appendFile(path, text, { mode: FILE_MODE })).catch(() => undefined)
   }
 }
 
-/** The log's last lines, oldest first; with `containing`, only those that hold that text. */
-export async function tailLog(folder: string, count: number, containing = ''): Promise<string[]> {
-  let lines: string[] = []
+/** The log's last lines, oldest first; only those that hold `containing` and pass `test`. It reads no further back. */
+export async function tailLog(
+  folder: string,
+  count: number,
+  containing = '',
+  test: (line: string) => boolean = () => true,
+): Promise<string[]> {
+  const lines: string[] = []
   for (const day of (await listDays(folder, LOG_FILES)).reverse()) {
-    const text = (await readText(dayPath(folder, LOG_FILES, day))) ?? ''
-    lines = [...text.split(/\r?\n/).filter((line) => line && line.includes(containing)), ...lines].slice(-count)
-    if (lines.length === count) break
+    for await (const found of findLinesBackward(dayPath(folder, LOG_FILES, day), (bytes) =>
+      bytes.includes(containing),
+    )) {
+      const line = found.trim()
+      if (line && test(line) && lines.push(line) >= count) return lines.reverse()
+    }
   }
-  return lines
+  return lines.reverse()
 }
 
 /** Quotes a value that could otherwise pass for more fields or another line. */

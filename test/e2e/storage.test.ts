@@ -95,7 +95,7 @@ describe.concurrent('the data folder', () => {
     await allSent(rig)
     await rig.configure({ enabled: false })
     const sound = read(path)
-    appendFileSync(path, '{"v":2,"n":100}\n{"v":2,')
+    appendFileSync(path, '{"v":99,"n":100}\n{"v":99,')
     const newer = read(path)
     await rig.configure({ enabled: true })
     expect(await rig.until(() => startupError(rig))).toContain(startup.newerFormat(path))

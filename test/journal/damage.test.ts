@@ -110,9 +110,9 @@ describe('a damaged line', () => {
 })
 
 it.each([
-  ['in the newest file', { [TODAY]: `${asText([{}, { v: 2 }])}{"v":2,"n":3` }],
-  ['before a torn tail', { [TODAY]: `${asText([{ v: 2 }, {}])}{"v":1,"n":3` }],
-  ['in an older file', { [YESTERDAY]: asText([{ v: 2 }]), [TODAY]: '{"v":2,"n":2' }],
+  ['in the newest file', { [TODAY]: `${asText([{}, { v: 99 }])}{"v":99,"n":3` }],
+  ['before a torn tail', { [TODAY]: `${asText([{ v: 99 }, {}])}{"v":1,"n":3` }],
+  ['in an older file', { [YESTERDAY]: asText([{ v: 99 }]), [TODAY]: '{"v":99,"n":2' }],
 ])('a newer format %s is refused, and nothing is touched', async (_, files) => {
   const folder = folderWith(files)
   await expect(openJournal(folder)).rejects.toMatchObject({ code: 'NEWER_FORMAT' })

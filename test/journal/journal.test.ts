@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, vi } from 'vitest'
+import { JOURNAL_VERSION } from '../../lib/journal/entries.ts'
 import { DAY, diskFull, fakeClock, fileHandle, journalFiles, journalLines } from '../support/in-process.ts'
 import { pass, settle, tempFolder } from '../support/in-process.ts'
 import { openJournal } from './open-journal.ts'
@@ -17,7 +18,9 @@ describe('the journal', () => {
     journal.append({ text: '两\n行\u2028' })
     await journal.synced()
     const path = join(folder, 'queue-2026-03-10.jsonl')
-    expect(readFileSync(path, 'utf8')).toBe(`{"v":1,"n":1,"at":"${new Date().toISOString()}","text":"两\\n行\u2028"}\n`)
+    expect(readFileSync(path, 'utf8')).toBe(
+      `{"v":${JOURNAL_VERSION},"n":1,"at":"${new Date().toISOString()}","text":"两\\n行\u2028"}\n`,
+    )
     if (process.platform !== 'win32') expect(statSync(path).mode & 0o777).toBe(0o600)
     expect((await openJournal(folder)).lines).toMatchObject([{ text: '两\n行\u2028' }])
   })

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
-import { readLines } from '../../lib/journal/file-lines.ts'
+import { findLinesBackward } from '../../lib/store/file-lines.ts'
 
-test('lines come whole and in order, however they fall across blocks', async () => {
+test('lines come whole and last first, however they fall across blocks', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'wq-lines-'))
   onTestFinished(() => rmSync(folder, { recursive: true }))
   const path = join(folder, 'lines')
@@ -17,18 +17,16 @@ test('lines come whole and in order, however they fall across blocks', async () 
       fc.constantFrom('', '"7"'),
     )
     .map(([piece, times, mark]) => piece.repeat(times) + mark)
-  const files = fc.tuple(fc.array(line, { maxLength: 6 }), fc.constantFrom('', '"7"'), fc.nat(7))
+  const files = fc.tuple(fc.array(line, { maxLength: 6 }), fc.constantFrom('', '"7"'))
 
-  const check = async ([lines, needle, kept]) => {
+  const check = async ([lines, needle]) => {
     writeFileSync(path, lines.join('\n'))
     const wanted = lines
       .join('\n')
       .split(/(?<=\n)/)
       .filter(Boolean)
-    const bytes = kept < wanted.length ? Buffer.byteLength(wanted.slice(0, kept).join('')) : Infinity
-    const seen: string[] = []
-    await readLines(path, needle, bytes, (each) => seen.push(each))
-    expect(seen).toEqual(wanted.slice(0, kept).filter((each) => each.includes(needle)))
+    const seen = await Array.fromAsync(findLinesBackward(path, (bytes) => bytes.includes(needle)))
+    expect(seen).toEqual(wanted.filter((each) => each.includes(needle)).reverse())
   }
   await fc.assert(fc.asyncProperty(files, check), { seed: 1, numRuns: 60 })
 })

@@ -1,0 +1,65 @@
+import { findLinesBackward } from '../store/file-lines.ts'
+import { listDays } from '../store/files.ts'
+import type { Entry } from './entries.ts'
+import { JOURNAL_FILES, journalPath, parseLine } from './format.ts'
+
+const FULL_WIDTH_OFFSET = 0xfee0
+
+export interface SearchOptions {
+  /** Only entries whose running number is lower. A page's last `n` gives the next page. */
+  before?: number
+  /** The needle is words as a person types them: they match in any letter case and width, inside a JSON string. */
+  typed?: boolean
+  signal?: AbortSignal
+}
+
+/**
+ * The entries whose line contains `needle`, newest first. It reads a block at a time and only as far as the caller
+ * iterates. A match may lie in any field, so the caller checks the one that it means.
+ */
+export async function* searchNewestFirst(
+  folder: string,
+  needle = '',
+  { before = Infinity, typed = false, signal }: SearchOptions = {},
+): AsyncGenerator<Entry> {
+  const contains = typed ? containsTyped(needle) : (bytes: Buffer) => bytes.includes(needle)
+  const test = (bytes: Buffer): boolean => {
+    signal?.throwIfAborted()
+    return (before === Infinity || firstNumber(bytes) < before) && contains(bytes)
+  }
+  const days = await listDays(folder, JOURNAL_FILES)
+  for (let day = days.pop(); day; day = days.pop()) {
+    const earlier = days.at(-1)
+    if (earlier && before < Infinity && (await lastNumber(journalPath(folder, earlier))) >= before) continue
+    const path = journalPath(folder, day)
+    for await (const line of findLinesBackward(path, test)) {
+      const entry = parseLine(line, path)
+      if (entry && entry.n < before) yield entry
+    }
+  }
+}
+
+/** The running number that some lines begin with, or 0 if it is not where the writer puts it. */
+function firstNumber(bytes: Buffer): number {
+  return Number(/^\{"v":\d+,"n":(\d+),/.exec(bytes.toString('latin1', 0, 40))?.[1] ?? 0)
+}
+
+async function lastNumber(path: string): Promise<number> {
+  for await (const line of findLinesBackward(path, () => true)) return parseLine(line, path)?.n ?? 0
+  return 0
+}
+
+/** Matches UTF-8 bytes as Latin-1 characters, which is many times quicker than decoding them. */
+function containsTyped(words: string): (bytes: Buffer) => boolean {
+  const bytesOf = (text: string): string =>
+    Buffer.from(JSON.stringify(text).slice(1, -1)).toString('hex').replace(/../g, '\\x$&')
+  const widen = (text: string): string =>
+    text.replace(/[!-~]/g, (ascii) => String.fromCharCode(ascii.charCodeAt(0) + FULL_WIDTH_OFFSET))
+  const groups = Array.from(words.trim(), (character) => {
+    const plain = character.normalize('NFKC')
+    const cases = [character, plain.toLowerCase(), plain.toUpperCase()]
+    return `(?:${[...new Set([...cases, ...cases.map(widen)])].map(bytesOf).join('|')})`
+  })
+  const pattern = new RegExp(groups.join(''))
+  return (bytes) => pattern.test(bytes.toString('latin1'))
+}

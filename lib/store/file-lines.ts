@@ -1,0 +1,68 @@
+import { open, type FileHandle } from 'node:fs/promises'
+import { unlessMissing } from './files.ts'
+import { retrying } from './retry.ts'
+
+export const NEWLINE = 0x0a
+const BLOCK_BYTES = 256 * 1024
+
+/** Whole lines of a file, and the position of their first byte. */
+export interface Lines {
+  bytes: Buffer
+  start: number
+}
+
+/** Gives nothing for a missing file: retention may remove one between a listing and the read. */
+export function openToRead(path: string): Promise<FileHandle | undefined> {
+  return unlessMissing(retrying(() => open(path)))
+}
+
+/** A file's bytes from `start` up to `end`. Each block is valid only until the next, as they share one buffer. */
+export async function* blocksOf(file: FileHandle, start: number, end: number): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(BLOCK_BYTES)
+  for (let position = start; position < end;) {
+    const { bytesRead } = await retrying(() => file.read(buffer, 0, Math.min(BLOCK_BYTES, end - position), position))
+    if (bytesRead === 0) return
+    position += bytesRead
+    yield buffer.subarray(0, bytesRead)
+  }
+}
+
+/** A file in blocks of whole lines, the last block first. Each is valid only until the next. */
+export async function* blocksBackward(file: FileHandle): AsyncGenerator<Lines> {
+  let buffer = Buffer.allocUnsafe(BLOCK_BYTES)
+  for (let end = (await file.stat()).size; end > 0;) {
+    const from = Math.max(0, end - buffer.length)
+    const { bytesRead } = await retrying(() => file.read(buffer, 0, end - from, from))
+    const bytes = buffer.subarray(0, bytesRead)
+    const partial = from === 0 ? 0 : bytes.subarray(0, -1).indexOf(NEWLINE) + 1
+    if (from > 0 && partial === 0) {
+      buffer = Buffer.allocUnsafe(buffer.length * 2)
+    } else {
+      end = from + partial
+      yield { bytes: bytes.subarray(partial), start: end }
+    }
+  }
+}
+
+/** The single lines of a block with their line ends, the last first. */
+export function* linesBackward({ bytes, start }: Lines): Generator<Lines> {
+  for (let end = bytes.length; end > 0;) {
+    const from = end > 1 ? bytes.lastIndexOf(NEWLINE, end - 2) + 1 : 0
+    yield { bytes: bytes.subarray(from, end), start: start + from }
+    end = from
+  }
+}
+
+/** The lines that pass `test`, the last first. Whole blocks are tested first, so most lines are never decoded. */
+export async function* findLinesBackward(path: string, test: (bytes: Buffer) => boolean): AsyncGenerator<string> {
+  const file = await openToRead(path)
+  if (!file) return
+  try {
+    for await (const block of blocksBackward(file)) {
+      if (!test(block.bytes)) continue
+      for (const { bytes } of linesBackward(block)) if (test(bytes)) yield bytes.toString()
+    }
+  } finally {
+    await file.close()
+  }
+}
