@@ -1,63 +1,52 @@
 import { createHash } from 'node:crypto'
 import { addAbortListener, once } from 'node:events'
-import { rmSync, statSync } from 'node:fs'
-import { realpath } from 'node:fs/promises'
+import { constants, open, realpath, rm, type FileHandle } from 'node:fs/promises'
 import { connect, createServer, type Socket } from 'node:net'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const LONGEST_SOCKET_PATH_BYTES = 100
-const LONGEST_PAUSE_MS = 100
+const RETRY_MS = 100
+/** From <fcntl.h> of macOS and the BSDs. Node has no name for it. */
+const O_EXLOCK = 0x20
 
 export interface LockOptions {
   signal: AbortSignal
-  /** Another process is at the door. It gets the result, which must hold no secret, as JSON. */
+  /** Called when another process connects. That process gets the result, which must hold no secret, as JSON. */
   onKnock(): unknown
 }
 
+type Release = () => Promise<void>
+
+/** Linux and Windows name a socket outside the file system, and free the name when its process dies. */
+const socketIsFile = (): boolean => process.platform !== 'linux' && process.platform !== 'win32'
+
 /**
- * Takes a data folder for this process, waiting as long as another has it. The lock is a listening socket, so it
- * dies with its process and outlasts any sleep. Gives the function that releases it.
+ * Takes a data folder for this process, waiting as long as another has it. The lock is a listening socket, and on macOS
+ * also a kernel lock on the folder, so it dies with its process and outlasts any sleep.
  */
-export async function lockFolder(folder: string, options: LockOptions): Promise<() => Promise<void>> {
+export async function lockFolder(folder: string, options: LockOptions): Promise<Release> {
   const address = await addressOf(folder)
   for (;;) {
     options.signal.throwIfAborted()
-    const release = await listen(address, options)
+    const release = await (socketIsFile() ? lockAndListen(folder, address, options) : listen(address, options))
     if (release) return release
     const holder = await reach(address)
-    if (holder) {
-      await closed(holder, options.signal)
-    } else {
-      // The pause keeps newcomers apart, and this loop from spinning on an address that is taken and deaf.
-      await sleep(Math.random() * LONGEST_PAUSE_MS)
-      if (address.endsWith('.sock')) await clearIfDead(address)
-    }
+    await (holder ? closed(holder, options.signal) : sleep(RETRY_MS))
   }
 }
 
-/** Whether a bridge holds the folder. If one does, it hears the knock. */
+/** Makes the holder of the folder, if there is one, run its `onKnock`. Gives whether one was reached. */
 export async function knock(folder: string): Promise<boolean> {
-  const holder = await addressOf(folder).then(reach, () => undefined) // No folder, no holder.
-  holder?.destroy()
-  return holder !== undefined
-}
-
-/** A crash leaves the socket's file behind. */
-async function clearIfDead(path: string): Promise<void> {
-  const madeAt = (): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs
-  const before = madeAt()
-  const holder = await reach(path)
-  holder?.destroy()
-  // With no `await` between the look and the removal, or this could remove the socket of another newcomer.
-  if (!holder && madeAt() === before) rmSync(path, { force: true })
+  return addressOf(folder).then(isListening, () => false) // No folder, no holder.
 }
 
 /** Knocks and waits for the holder's answer. Gives nothing if there is no holder, and `null` if it stays silent. */
 export async function inquire(folder: string, patienceMs: number): Promise<unknown> {
-  const holder = await addressOf(folder).then(reach, () => undefined) // No folder, no holder.
-  if (!holder) return undefined
+  const address = await addressOf(folder).catch(() => undefined) // No folder, no holder.
+  if (!address) return undefined
+  const holder = await reach(address)
+  if (!holder) return socketIsFile() && (await isLocked(folder)) ? null : undefined
   let answer = ''
   holder.setEncoding('utf8').setTimeout(patienceMs, () => holder.destroy())
   holder.on('data', (text: string) => (answer += text).endsWith('\n') && holder.destroy())
@@ -71,10 +60,41 @@ async function addressOf(folder: string): Promise<string> {
   if (process.platform === 'win32') return `\\\\.\\pipe\\${name}`
   if (process.platform === 'linux') return `\0${name}`
   const inFolder = join(real, 'lock.sock')
-  return Buffer.byteLength(inFolder) <= LONGEST_SOCKET_PATH_BYTES ? inFolder : join(tmpdir(), `${name}.sock`)
+  // Not `tmpdir()`, which can differ from one process to the next, and be too long itself.
+  return Buffer.byteLength(inFolder) <= LONGEST_SOCKET_PATH_BYTES ? inFolder : `/tmp/${name}.sock`
 }
 
-async function listen(address: string, options: LockOptions): Promise<(() => Promise<void>) | undefined> {
+/** Locks the folder itself, since any file in it could be deleted. Gives nothing if it is locked already. */
+async function openLocked(folder: string): Promise<FileHandle | undefined> {
+  try {
+    return await open(folder, constants.O_RDONLY | constants.O_NONBLOCK | O_EXLOCK)
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return undefined
+    throw error
+  }
+}
+
+async function isLocked(folder: string): Promise<boolean> {
+  const lock = await openLocked(folder)
+  await lock?.close()
+  return !lock
+}
+
+async function lockAndListen(folder: string, address: string, options: LockOptions): Promise<Release | undefined> {
+  const lock = await openLocked(folder)
+  if (!lock) return undefined
+  let stopListening: Release | undefined
+  try {
+    // A crash leaves the socket's file behind. A live one belongs to release 0.1.0, which takes no kernel lock.
+    if (!(await isListening(address))) await rm(address, { force: true })
+    stopListening = await listen(address, options)
+  } finally {
+    if (!stopListening) await lock.close()
+  }
+  return stopListening && (() => stopListening().finally(() => lock.close()))
+}
+
+async function listen(address: string, options: LockOptions): Promise<Release | undefined> {
   const waiters = new Set<Socket>()
   const server = createServer((socket) => {
     waiters.add(socket)
@@ -103,6 +123,12 @@ function reach(address: string): Promise<Socket | undefined> {
   return new Promise((resolve) => {
     const socket: Socket = connect(address, () => resolve(socket)).on('error', () => resolve(undefined))
   })
+}
+
+async function isListening(address: string): Promise<boolean> {
+  const socket = await reach(address)
+  socket?.destroy()
+  return socket !== undefined
 }
 
 async function closed(socket: Socket, signal: AbortSignal): Promise<void> {

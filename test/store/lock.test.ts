@@ -1,12 +1,15 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs'
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs'
+import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { inquire, lockFolder } from '../../lib/store/lock.ts'
 import { fakeClock, tempFolder } from '../support/in-process.ts'
+import { kernelLock } from '../support/macos-lock.ts'
 import { until } from '../support/until.ts'
 
+const MACOS_LOCK = new URL('../support/macos-lock.ts', import.meta.url).href
 const HOLDER = `
   const [module, platform, folder] = process.argv.slice(1)
   Object.defineProperty(process, 'platform', { value: platform })
@@ -31,7 +34,6 @@ function contend(folder: string, answer: () => unknown = () => undefined) {
   return contender
 }
 
-// The socket file of macOS works on any system that has Unix sockets.
 describe.each(process.platform === 'linux' ? ['linux', 'darwin'] : [process.platform])('the lock on %s', (platform) => {
   function folderThere() {
     const real = process.platform
@@ -58,12 +60,18 @@ describe.each(process.platform === 'linux' ? ['linux', 'darwin'] : [process.plat
   it('dies with its process, and exactly one of those who wait takes over', async () => {
     const folder = folderThere()
     const module = new URL('../../lib/store/lock.ts', import.meta.url).href
-    const holder = spawn(process.execPath, ['--input-type=module', '-e', HOLDER, module, platform, folder])
+    const holder = spawn(process.execPath, [
+      '--import',
+      MACOS_LOCK,
+      '--input-type=module',
+      '-e',
+      HOLDER,
+      module,
+      platform,
+      folder,
+    ])
     onTestFinished(() => void holder.kill('SIGKILL'))
     await once(holder.stdout, 'data')
-    // All pause equally long, which is the worst case.
-    const random = vi.spyOn(Math, 'random').mockReturnValue(0)
-    onTestFinished(() => random.mockRestore())
     const waiters = Array.from({ length: 8 }, () => contend(folder))
     expect(await inquire(folder, 20_000)).toBe(null)
     expect(waiters.filter(({ holds }) => holds)).toEqual([])
@@ -93,5 +101,45 @@ describe.each(process.platform === 'linux' ? ['linux', 'darwin'] : [process.plat
     await contend(one, () => ({ name: '一' })).taken
     await contend(two, () => Promise.reject(new Error('no answer'))).taken
     expect([await inquire(one, 20_000), await inquire(two, 20_000)]).toEqual([{ name: '一' }, null])
+  })
+
+  describe.runIf(platform === 'darwin')('whose socket is a file', () => {
+    it('stays held when that file is deleted', async () => {
+      const folder = folderThere()
+      const first = contend(folder)
+      await first.taken
+      rmSync(join(folder, 'lock.sock'))
+      const before = kernelLock.refusals
+      const second = contend(folder)
+      await until(() => second.holds || kernelLock.refusals > before + 1)
+      expect([second.holds, await inquire(folder, 20_000)]).toEqual([false, null])
+      await first.release()
+      await second.taken
+    })
+
+    it('is found by a process with another TMPDIR', async () => {
+      const folder = join(folderThere(), '很长的名字'.repeat(10))
+      mkdirSync(folder)
+      const first = contend(folder)
+      await first.taken
+      vi.stubEnv('TMPDIR', tempFolder())
+      onTestFinished(() => void vi.unstubAllEnvs())
+      const second = contend(folder)
+      await until(() => second.holds || first.onKnock.mock.calls.length)
+      expect(second.holds).toBe(false)
+    })
+
+    it('waits for release 0.1.0, which holds only the socket', async () => {
+      const folder = folderThere()
+      const visitors = []
+      const old = createServer((socket) => visitors.push(socket)).listen(join(folder, 'lock.sock'))
+      await once(old, 'listening')
+      const second = contend(folder)
+      await until(() => second.holds || visitors.length > 1)
+      expect(second.holds).toBe(false)
+      old.close()
+      for (const socket of visitors) socket.destroy()
+      await second.taken
+    })
   })
 })
