@@ -28,7 +28,7 @@ interface Services {
 
 export interface Host {
   agents: { list: () => Agent[]; get: (id: string) => Agent | undefined }
-  /** `get` sees only the tools that are registered for everyone. */
+  /** `get` sees only the tools that are registered for everyone. Newer hosts can throw here. */
   tools: { get: (name: string) => unknown }
   logger: { warn: (format: string, detail: unknown) => void }
   get: <Name extends keyof Services>(name: Name) => Services[Name] | undefined

@@ -22,13 +22,30 @@ function definitionOf({ run, ...tool }: Tool, host: Host, agent: Agent): ToolDef
  */
 export function offerTools(host: Host, tools: Tool[]): void {
   const offers = new Map<Agent, (() => unknown)[]>()
-  const areNamesTaken = (): boolean => TOOL_NAMES.some((name) => host.tools.get(name) !== undefined)
-  let standsAside = areNamesTaken()
+  let standsAside = false
+
+  function areNamesTaken(): boolean {
+    try {
+      return TOOL_NAMES.some((name) => host.tools.get(name) !== undefined)
+    } catch {
+      // Newer hosts throw while they have no registry of tools for everyone. Then no name is taken.
+      return false
+    }
+  }
+
+  /** A listener that throws would fail an agent's creation, or undo another plugin's registration of a tool. */
+  function guarded(action: () => unknown): void {
+    try {
+      action()
+    } catch (error) {
+      host.logger.warn('The WeLink tools could not be updated: %s', error)
+    }
+  }
 
   function withdraw(agent: Agent): void {
     const disposers = offers.get(agent) ?? []
     offers.delete(agent)
-    for (const dispose of disposers) dispose()
+    disposers.forEach(guarded)
   }
 
   function offer(agent: Agent): void {
@@ -46,13 +63,20 @@ export function offerTools(host: Host, tools: Tool[]): void {
     }
   }
 
-  host.on('agent/created', ({ agent }) => offer(agent))
-  host.on('agent/disposed', ({ agent }) => withdraw(agent))
-  host.on('tools/change', () => {
+  function followOtherPlugins(): void {
     if (standsAside === areNamesTaken()) return
     standsAside = !standsAside
-    host.agents.list().forEach(standsAside ? withdraw : offer)
+    guarded(() => host.agents.list().forEach(standsAside ? withdraw : offer))
+  }
+
+  host.on('agent/created', ({ agent }) => {
+    // The host may have gained its registry without a `tools/change`.
+    followOtherPlugins()
+    offer(agent)
   })
+  host.on('agent/disposed', ({ agent }) => withdraw(agent))
+  host.on('tools/change', followOtherPlugins)
   host.effect(() => () => [...offers.keys()].forEach(withdraw))
+  followOtherPlugins()
   host.agents.list().forEach(offer)
 }
