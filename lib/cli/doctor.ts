@@ -9,6 +9,7 @@ import { faultOf } from '../store/errors.ts'
 import { readText, unlessMissing } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
 import { askHealth } from './health.ts'
+import { findProxy } from './proxy.ts'
 import { folder, home, printJson, printVerdict, report, words, type ExitCode } from './terminal.ts'
 
 const OLDEST_NODE = '22.19'
@@ -33,9 +34,15 @@ const good = (what: string): Check => ({ level: 'good', what })
 const warning = (what: string, next: string): Check => ({ level: 'warning', what, next })
 const bad = (what: string, next: string): Check => ({ level: 'bad', what, next })
 
-/** It calls no server: whether WeChat can be reached is the running bridge's word. */
+/** Calls no server. Whether WeChat can be reached is asked of the running bridge. */
 export async function doctor(json: boolean): Promise<ExitCode> {
-  const checks = [checkNode(), await checkInstall(), ...(await checkData()), ...checkEnvironment()]
+  const checks = [
+    checkNode(),
+    await checkInstall(),
+    ...(await checkData()),
+    ...checkEnvironment(),
+    ...(await checkProxy()),
+  ]
   if (json) printJson(checks)
   else for (const { level, what, next } of checks) printVerdict(level, what, next)
   return checks.some(({ level }) => level === 'bad') ? 1 : 0
@@ -101,4 +108,11 @@ function checkEnvironment(): Check[] {
   } catch (error) {
     return [bad(say.environment, faultOf(error).message)]
   }
+}
+
+async function checkProxy(): Promise<Check[]> {
+  const proxy = await findProxy(home, process.env)
+  if (!proxy) return []
+  const { source, effect } = proxy
+  return [effect === 'used' ? warning(say.proxy.used(source), say.proxyRemedy) : good(say.proxy[effect](source))]
 }

@@ -5,7 +5,7 @@ const zh = {
   usage: `用法：dsh-wechat-queue <命令> [选项]
 
   login [--base-url URL]        在终端里扫码登录
-  status [--json]               桥接和队列的状况
+  status [--json]               微信桥和队列的状况
   trace [ID] [--json]           一条消息的经过（ID 的结尾即可）；不带 ID 则列出最近的消息
   logs [-f] [--id ID] [--json]  日志的末尾；-f 持续输出
   doctor [--json]               检查安装，并说明怎么修
@@ -24,8 +24,8 @@ const zh = {
   login: {
     link: '扫不了的话，在手机微信里打开这个链接：',
     noInput: '需要输入手机上的数字，但输入已经结束。',
-    inForce: '桥接已经用上新的登录。现在可以在微信里给机器人发消息了。',
-    atNextStart: '桥接下次启动时会用上这个登录，并把它移入 DSH 的凭据库。',
+    inForce: '微信桥已经用上新的登录。现在可以在微信里给机器人发消息了。',
+    atNextStart: '微信桥下次启动时会用上这个登录，并把它移入 DSH 的凭据库。',
   },
   doctor: {
     node: (version: string): string => `Node ${version}`,
@@ -42,10 +42,16 @@ const zh = {
     spaceRemedy: '请腾出空间：磁盘写满后，消息只能等待。',
     journal: (messages: number): string => `消息记录可以读取，共 ${messages} 条`,
     journalUnreadable: '消息记录无法读取',
-    handOver: '有一个登录在等桥接取走',
+    handOver: '有一个登录在等微信桥取走',
     handOverRemedy: (path: string): string => `请启动 DSH。在此之前，令牌保存在 ${path}。`,
     environment: '设置了 DSH_WECHAT_QUEUE_TOKEN',
     environmentRemedy: '从这里启动的 DSH 会用它，而不用扫码保存的登录。不需要的话请去掉。',
+    proxy: {
+      used: (source: string): string => `设置了代理 ${source}，DSH 0.1.3 起会通过它连接微信`,
+      bypassed: (source: string): string => `设置了代理 ${source}，但 NO_PROXY 已让微信直连`,
+      unsupported: (source: string): string => `设置了代理 ${source}，但 DSH 只支持 HTTP 代理，微信仍是直连`,
+    },
+    proxyRemedy: '代理一关，微信就连不上。想让微信直连，请把 weixin.qq.com 加进 NO_PROXY，再重启 DSH。',
   },
 }
 
@@ -97,6 +103,13 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
     handOverRemedy: (path) => `Start DSH. Until then the token lies in ${path}.`,
     environment: 'DSH_WECHAT_QUEUE_TOKEN is set',
     environmentRemedy: 'A DSH started from here uses it instead of a scanned login. Unset it unless you mean that.',
+    proxy: {
+      used: (source) => `A proxy is set in ${source}; DSH 0.1.3 and later reach WeChat through it`,
+      bypassed: (source) => `A proxy is set in ${source}, but NO_PROXY keeps WeChat direct`,
+      unsupported: (source) => `A proxy is set in ${source}, but DSH uses only HTTP proxies, so WeChat stays direct`,
+    },
+    proxyRemedy:
+      'WeChat is cut off whenever the proxy is. To connect directly, add weixin.qq.com to NO_PROXY and restart DSH.',
   },
 }
 
