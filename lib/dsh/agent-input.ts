@@ -3,7 +3,7 @@
  * plugin takes that word for the user's consent to lift its limits.
  */
 import type { AgentInput } from '../queue/agent.ts'
-import type { AttachedFile, Material } from '../journal/message-entries.ts'
+import type { AttachedFile, Material } from '../journal/extras.ts'
 import { byteSize, clip, lines } from '../text/format.ts'
 
 const LONGEST_QUOTE = 8000
@@ -22,13 +22,23 @@ export function agentInput(materials: Material[], carryOn: boolean): AgentInput 
   }
 }
 
-function describeMessage({ text, spoken, files = [], quote }: Material): string {
+function describeMessage({ text, spoken, files = [], recordings = [], unknownItems, quote }: Material): string {
   return lines(
     quote && describeQuote(quote),
     ...files.map(describeFile),
-    spoken && '[Spoken; transcribed by WeChat, so words may be misheard]',
+    unknownItems !== undefined && describeUnknown(unknownItems),
+    spoken && describeSpeech(recordings),
     text,
   )
+}
+
+function describeUnknown(count: number): string {
+  return `[The message also holds ${count} item(s) of a kind that cannot be read here, such as a sticker or a card. You do not have their content.]`
+}
+
+function describeSpeech(recordings: AttachedFile[]): string {
+  const audio = recordings.map(({ path = '', undecoded }) => `. The ${undecoded ? 'raw SILK ' : ''}audio is at ${path}`)
+  return `[Spoken; transcribed by WeChat, so words may be misheard${audio.join('')}]`
 }
 
 function describeQuote({ text, files = [] }: NonNullable<Material['quote']>): string {

@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto'
 import { constants, createReadStream, openAsBlob } from 'node:fs'
-import { copyFile, link, lstat, mkdir, open, realpath, rm, writeFile } from 'node:fs/promises'
+import { copyFile, link, lstat, open, realpath, rm, writeFile } from 'node:fs/promises'
 import { extname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { fileTypeFromBlob } from 'file-type'
 import mime from 'mime'
-import type { AttachedFile } from '../journal/message-entries.ts'
-import { FOLDER_MODE, syncFolder } from '../store/files.ts'
+import type { AttachedFile } from '../journal/extras.ts'
+import { syncFolder } from '../store/files.ts'
 import { isWithin, safeName, withSuffix } from '../store/file-names.ts'
-import { Turnstile } from './turnstile.ts'
+import { hasUsersIgnoreFile, ignoreFile, makeIgnoredFolder } from '../store/ignored-folder.ts'
+import { retrying } from '../store/retry.ts'
+import { keyedLimit } from './keyed-limit.ts'
 import { silkToWav } from './voice.ts'
 
 type AttachmentKind = AttachedFile['kind']
@@ -43,15 +45,21 @@ const USUAL_TYPE = {
 }
 
 /** An attempt that was stopped, by /stop or a reload, clears up before the next one takes the same scratch folder. */
-const attempts = new Turnstile(1)
+const attempts = keyedLimit(1)
 
-async function attachmentsFolder(cwd: string): Promise<string> {
-  const folder = join(cwd, 'attachments')
-  await mkdir(folder, { recursive: true, mode: FOLDER_MODE })
+async function makeFolder(cwd: string, ...names: string[]): Promise<string> {
+  const folder = join(cwd, ...names)
+  await makeIgnoredFolder(folder)
   if (!isWithin(await realpath(cwd), await realpath(folder))) {
     throw new Error(`${folder} is a link that leads out of the working directory`)
   }
   return folder
+}
+
+/** A `.gitignore` of the user's is not ours to add to, so next to one the files get a folder of their own. */
+async function attachmentsFolder(cwd: string): Promise<string> {
+  const folder = await makeFolder(cwd, 'attachments')
+  return (await hasUsersIgnoreFile(folder)) ? makeFolder(cwd, 'attachments', 'wechat') : folder
 }
 
 async function identify(path: string, kind: AttachmentKind, ref: string, given = ''): Promise<[string, string]> {
@@ -97,8 +105,9 @@ async function publish(draft: string, folder: string, wanted: string): Promise<s
   for (let n = 1; ; n++) {
     const name = n === 1 ? wanted : withSuffix(wanted, String(n))
     const path = join(folder, name)
-    // A file that cannot be read is not ours.
-    if ((await claim(draft, path)) || (await isCopyOf(draft, path).catch(() => false))) {
+    // A file that stays unreadable is not ours.
+    if ((await claim(draft, path)) || (await retrying(() => isCopyOf(draft, path)).catch(() => false))) {
+      await ignoreFile(folder, name)
       await syncFolder(folder)
       return name
     }
@@ -108,7 +117,7 @@ async function publish(draft: string, folder: string, wanted: string): Promise<s
 /** Downloads an attachment into `<cwd>/attachments/`, where it appears only when whole and replaces nothing. */
 export function saveAttachment(request: SaveRequest): Promise<SavedAttachment> {
   const id = createHash('sha256').update(`${request.messageId}/${request.index}`).digest('hex')
-  return attempts.pass(id, () => save(id, request))
+  return attempts(id, () => save(id, request))
 }
 
 async function save(id: string, { attachment, cwd, download }: SaveRequest): Promise<SavedAttachment> {
@@ -119,15 +128,15 @@ async function save(id: string, { attachment, cwd, download }: SaveRequest): Pro
   // The same for every attempt, so that each clears what a crash left of the one before.
   const scratch = join(folder, `.${id.slice(0, 16)}.part`)
   const clear = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 3 })
-  await clear()
-  await mkdir(scratch, { mode: FOLDER_MODE })
+  await retrying(clear)
+  await makeIgnoredFolder(scratch)
   try {
     const draft = join(scratch, 'download')
     const { size } = await download(draft)
-    const wav = kind === 'voice' ? await silkToWav(draft) : undefined
-    if (wav) await writeFile(draft, wav)
-    const [wanted, mediaType] = await identify(draft, kind, ref, wav ? undefined : attachment.name)
-    const name = await publish(draft, folder, wanted)
+    const wav = kind === 'voice' ? await retrying(() => silkToWav(draft)) : undefined
+    if (wav) await retrying(() => writeFile(draft, wav))
+    const [wanted, mediaType] = await retrying(() => identify(draft, kind, ref, wav ? undefined : attachment.name))
+    const name = await retrying(() => publish(draft, folder, wanted))
     const saved = { ref, kind, name, path: join(folder, name), size: wav?.length ?? size, mediaType }
     return kind === 'voice' && !wav ? { ...saved, undecoded: true } : saved
   } finally {

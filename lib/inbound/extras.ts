@@ -1,19 +1,24 @@
 import { stat } from 'node:fs/promises'
+import pTimeout from 'p-timeout'
+import { withDeadline } from '../protocol/deadline.ts'
 import type { Attachment, Inbound, Quote } from '../protocol/inbound.ts'
 import { MediaError, type MediaErrorCode } from '../protocol/media-error.ts'
 import { selectPartial } from '../protocol/quote.ts'
 import type { Ledger, MessageRecord } from '../queue/ledger.ts'
-import type { AttachedFile, Extras } from '../journal/message-entries.ts'
+import type { AttachedFile, Extras } from '../journal/extras.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Journal } from '../journal/journal.ts'
 import type { Log } from '../store/log.ts'
 import type { Link } from '../wechat/link.ts'
 import { saveAttachment } from './attachments.ts'
+import { keyedLimit } from './keyed-limit.ts'
 import { lookUpQuoted, type FileSet } from './quotes.ts'
-import { Turnstile } from './turnstile.ts'
 
 /** By sender, so that one person's videos hold up nobody else's picture. */
-const downloads = new Turnstile(4)
+const downloads = keyedLimit(4)
+
+/** Speech has its transcript, so the message waits no longer than this for the audio. */
+const RECORDING_WAIT_MS = 1500
 
 /** For the agent, who passes it on in the user's language. */
 const PROBLEMS: Record<MediaErrorCode, string> = {
@@ -28,6 +33,7 @@ const PROBLEMS: Record<MediaErrorCode, string> = {
   'logged-out': 'the WeChat login has ended',
   disk: 'it could not be written to the disk',
 }
+const NO_FOLDER = 'the working directory has been moved or deleted'
 const GONE = 'it has since been moved or deleted on this computer'
 
 export interface ExtrasSetup {
@@ -46,8 +52,9 @@ export function extrasOf(
   message: Inbound,
   signal: AbortSignal,
 ): Extras | undefined | Promise<Extras> {
-  if (message.quote ?? message.attachments[0]) return fetchExtras(setup, record, message, signal)
-  return message.spoken ? { spoken: true } : undefined
+  const { quote, attachments, spoken, unknownTypes } = message
+  if (quote || spoken || attachments.length > 0) return fetchExtras(setup, record, message, signal)
+  return unknownTypes.length > 0 ? { unknownItems: unknownTypes.length } : undefined
 }
 
 /**
@@ -57,15 +64,46 @@ export function extrasOf(
 export async function fetchExtras(
   setup: ExtrasSetup,
   record: MessageRecord,
-  { attachments, quote: reference, spoken }: Inbound,
+  { attachments, recordings: audio, quote: reference, spoken, unknownTypes }: Inbound,
   signal: AbortSignal,
 ): Promise<Extras> {
   await setup.journal.synced()
-  const [files, quote] = await Promise.all([
+  const [files, quote, recordings] = await Promise.all([
     gather(setup, record, { messageId: record.id, attachments, earlier: record.extras?.files }, signal),
     reference && resolveQuote(setup, record, reference, signal),
+    fetchRecordings(setup, record, audio, signal),
   ])
-  return { spoken: spoken || undefined, files, quote }
+  return { spoken: spoken || undefined, files, quote, recordings, unknownItems: unknownTypes.length || undefined }
+}
+
+/** Leaves out a recording that is slow or fails. It does not queue behind the sender's other downloads. */
+async function fetchRecordings(
+  setup: ExtrasSetup,
+  record: MessageRecord,
+  audio: Attachment[],
+  signal: AbortSignal,
+): Promise<AttachedFile[] | undefined> {
+  if (audio.length === 0) return undefined
+  await commandsAhead(setup, record, signal)
+  const folder = setup.folderFor(record.arrival.from, signal)
+  const fetches = audio.map(async (attachment, index): Promise<AttachedFile[]> => {
+    try {
+      const request = { attachment, index, messageId: `${record.id}-recording`, cwd: await folder }
+      return await withDeadline(RECORDING_WAIT_MS, signal, async (deadline) => {
+        const saved = saveAttachment({
+          ...request,
+          download: (path) => setup.link.download(attachment, path, deadline),
+        })
+        return [await pTimeout(saved, { milliseconds: Infinity, signal: deadline })]
+      })
+    } catch (error) {
+      signal.throwIfAborted()
+      setup.log.info('recording left out', { id: record.id, code: faultOf(error).code })
+      return []
+    }
+  })
+  const recordings = (await Promise.all(fetches)).flat()
+  return recordings.length > 0 ? recordings : undefined
 }
 
 async function resolveQuote(
@@ -93,7 +131,7 @@ async function gather(
     const [before, attachment] = [earlier[index], attachments[index]]
     if (before?.path && (await isFile(before.path))) return before
     const fetched = attachment && (await fetchFile(setup, record, { attachment, messageId, index }, signal))
-    // Of a file that was here once, its loss says more than a second download's failure.
+    // If the file was saved once and cannot be fetched again, the agent is told that it was removed.
     const isGone = !fetched || (!fetched.path && before?.path)
     return isGone ? { kind, name, size, problem: GONE } : fetched
   })
@@ -119,16 +157,19 @@ async function fetchFile(
   const download = (path: string): Promise<{ size: number }> => link.download(attachment, path, signal)
   try {
     await commandsAhead(setup, record, signal)
-    const save = async (): Promise<AttachedFile> =>
-      saveAttachment({ ...wanted, cwd: await setup.folderFor(from, signal), download })
-    const saved = await downloads.pass(from, save, signal)
+    const saving = downloads(from, async () => {
+      signal.throwIfAborted()
+      return saveAttachment({ ...wanted, cwd: await setup.folderFor(from, signal), download })
+    })
+    const saved = await pTimeout(saving, { milliseconds: Infinity, signal })
     log.info('attachment saved', { id: record.id, kind: saved.kind, bytes: saved.size })
     return saved
   } catch (error) {
     signal.throwIfAborted()
     const { code } = faultOf(error)
     log.warn('attachment failed', { id: record.id, kind: attachment.kind, code })
-    const problem = error instanceof MediaError ? PROBLEMS[error.code] : `it could not be saved (${code})`
+    const unsaved = code === 'ENOENT' ? NO_FOLDER : `it could not be saved (${code})`
+    const problem = error instanceof MediaError ? PROBLEMS[error.code] : unsaved
     return { kind: attachment.kind, name: attachment.name, size: attachment.size, problem }
   }
 }

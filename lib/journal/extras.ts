@@ -16,6 +16,10 @@ export interface AttachedFile {
 export interface Extras {
   spoken?: true
   files?: AttachedFile[]
+  /** The audio of transcribed speech, as far as it could be fetched at once. */
+  recordings?: AttachedFile[]
+  /** How many items of the message are of a type that we cannot read. */
+  unknownItems?: number
   /** An empty quote is one whose original is not known. */
   quote?: { text?: string; files?: AttachedFile[] }
   /** What a number in a command meant when the command arrived. */

@@ -50,15 +50,23 @@ export async function onDisk<Result>(operation: Promise<Result>): Promise<Result
   }
 }
 
-/** Tries again after the failures that may pass. */
-export function withRetries<Result>(cdn: Cdn, signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
+/** Tries again after the failures that may pass. A stall has used up its time, so it gets no more than three tries. */
+export function withRetries<Result>(
+  cdn: Cdn,
+  signal: AbortSignal,
+  attempt: () => Promise<Result>,
+  attempts = ATTEMPTS,
+): Promise<Result> {
   const classified = (): Promise<Result> => attempt().catch((error: unknown) => Promise.reject(toMediaError(error)))
+  let stalls = 0
   return pRetry(classified, {
-    retries: ATTEMPTS - 1,
+    retries: attempts - 1,
     minTimeout: cdn.timings.retry,
+    maxTimeout: cdn.timings.longestTransferRetry,
     signal,
     shouldRetry: ({ error, attemptNumber }) => {
-      const passing = !signal.aborted && ['network', 'stalled'].includes(errorCode(error))
+      const code = errorCode(error)
+      const passing = !signal.aborted && (code === 'network' || (code === 'stalled' && ++stalls < ATTEMPTS))
       if (passing) cdn.log('transfer-retry', { attempt: attemptNumber, reason: error.message })
       return passing
     },

@@ -1,9 +1,11 @@
 import * as v from 'valibot'
 import manifest from '../../package.json' with { type: 'json' }
-import { id, positive, text } from './fields.ts'
+import { countAnomaly } from './anomalies.ts'
+import { id, lenient, positive, text } from './fields.ts'
 import type { OutboundItem } from './outbound.ts'
+import { ServerClock } from './server-clock.ts'
 import type { Timings } from './timings.ts'
-import { type Answer, CLIENT_VERSION, request } from './wire.ts'
+import { CLIENT_VERSION, request } from './wire.ts'
 
 const BASE_INFO = {
   channel_version: `${CLIENT_VERSION.join('.')}/${manifest.name}-${manifest.version}`,
@@ -25,7 +27,9 @@ const UpdatesSchema = v.object({
   longpolling_timeout_ms: positive,
 })
 
-export type Updates = Answer<v.InferOutput<typeof UpdatesSchema>>
+const Stamped = lenient(v.object({ create_time_ms: positive }))
+
+export type Updates = v.InferOutput<typeof UpdatesSchema>
 
 export interface OutboundMessage {
   to: string
@@ -50,6 +54,7 @@ export class Client {
   readonly #baseUrl: string
   readonly #token: string
   readonly #timings: Timings
+  readonly #serverClock = new ServerClock()
 
   constructor(baseUrl: string, token: string, timings: Timings) {
     this.#baseUrl = baseUrl
@@ -59,6 +64,12 @@ export class Client {
 
   getUpdates(cursor: string, timeoutMs: number, signal: AbortSignal): Promise<Updates> {
     return this.#post('getupdates', { get_updates_buf: cursor }, UpdatesSchema, timeoutMs, signal)
+  }
+
+  /** How long ago each message of a poll that has just ended was written. */
+  agesOf({ msgs }: Updates, openMs: number): number[] {
+    const stamps = msgs.map((raw) => v.parse(Stamped, raw)?.create_time_ms)
+    return this.#serverClock.agesOf(stamps, openMs)
   }
 
   /** Resolves to the id of the bubble, if WeChat gave one. */
@@ -72,17 +83,19 @@ export class Client {
       item_list: [message.item],
       context_token: message.contextToken,
     }
-    return (await this.#post('sendmessage', { msg }, Sent, this.#timings.call, signal)).body.message_id
+    const { message_id } = await this.#post('sendmessage', { msg }, Sent, this.#timings.call, signal)
+    if (!message_id) countAnomaly('sentWithoutId')
+    return message_id
   }
 
-  async getUploadAddress(upload: UploadRequest, signal: AbortSignal): Promise<v.InferOutput<typeof UploadAddress>> {
+  getUploadAddress(upload: UploadRequest, signal: AbortSignal): Promise<v.InferOutput<typeof UploadAddress>> {
     const body = { ...upload, no_need_thumb: true }
-    return (await this.#post('getuploadurl', body, UploadAddress, this.#timings.call, signal)).body
+    return this.#post('getuploadurl', body, UploadAddress, this.#timings.call, signal)
   }
 
   async getTypingTicket(to: string, contextToken: string | undefined, signal: AbortSignal): Promise<string> {
     const body = { ilink_user_id: to, context_token: contextToken }
-    return (await this.#post('getconfig', body, Ticket, this.#timings.lightCall, signal)).body.typing_ticket
+    return (await this.#post('getconfig', body, Ticket, this.#timings.lightCall, signal)).typing_ticket
   }
 
   async sendTyping(to: string, ticket: string, status: 'on' | 'off', signal: AbortSignal): Promise<void> {
@@ -94,14 +107,20 @@ export class Client {
     await this.#post(`msg/notify${event}`, {}, Anything, this.#timings.lightCall, signal)
   }
 
-  #post<Body>(
+  async #post<Body>(
     endpoint: string,
     fields: object,
     schema: v.GenericSchema<unknown, Body>,
     timeoutMs: number,
     signal: AbortSignal,
-  ): Promise<Answer<Body>> {
+  ): Promise<Body> {
     const body = { ...fields, base_info: BASE_INFO }
-    return request({ baseUrl: this.#baseUrl, token: this.#token, endpoint, body, timeoutMs, signal }, schema)
+    const [wall, monotonic] = [Date.now(), performance.now()]
+    const call = { baseUrl: this.#baseUrl, token: this.#token, endpoint, body, timeoutMs, signal }
+    const answer = await request(call, schema)
+    if (answer.date === undefined) countAnomaly('noDateHeader')
+    // The wall clock may have been set back, and the monotonic one may have stood still during sleep.
+    this.#serverClock.observe(answer.date, Math.max(Date.now() - wall, performance.now() - monotonic))
+    return answer.body
   }
 }

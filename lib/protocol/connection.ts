@@ -2,7 +2,7 @@ import type { Account } from './account.ts'
 import { type Cdn, toMediaError } from './cdn.ts'
 import { Client, type OutboundMessage } from './client.ts'
 import { errorCode } from './errors.ts'
-import { type Finding, type Health, type Log, nextHealth } from './health.ts'
+import { type Diagnosis, type Health, type Log, nextHealth } from './health.ts'
 import { apiBaseUrl } from './origins.ts'
 import type { OutboundItem } from './outbound.ts'
 import { type Batch, Poller, type Receiver } from './poller.ts'
@@ -23,7 +23,7 @@ export interface ConnectionOptions extends Receiver {
   timings?: Partial<Timings>
 }
 
-/** One account's live link to WeChat. It cannot be started again once closed. */
+/** One account's live connection to WeChat. It cannot be started again once closed. */
 export class Connection {
   readonly account: Account
   health: Health = { state: 'connecting' }
@@ -35,7 +35,7 @@ export class Connection {
   readonly #typing: Typing
   readonly #closing = new AbortController()
   /** Aborts a moment after `#closing`, which leaves time to end the typing and to send the stop notice. */
-  readonly #farewell = new AbortController()
+  readonly #cutOff = new AbortController()
   #started = false
   #closed?: Promise<void>
 
@@ -47,7 +47,7 @@ export class Connection {
     this.#timings = timings
     this.#client = new Client(apiBaseUrl(options.baseUrl, account.baseUrl), account.token, timings)
     this.#cdn = { baseUrl: options.cdnBaseUrl, timings, log }
-    this.#typing = new Typing({ client: this.#client, timings, log, signal: this.#farewell.signal })
+    this.#typing = new Typing({ client: this.#client, timings, log, signal: this.#cutOff.signal })
   }
 
   /** Polls until `close()`, through any outage. */
@@ -56,7 +56,7 @@ export class Connection {
     if (this.#started || signal.aborted) return
     this.#started = true
     const { log } = this.#options
-    const report = (finding: Finding): void => this.#report(finding)
+    const report = (diagnosis: Diagnosis): void => this.#report(diagnosis)
     const poller = new Poller({
       client: this.#client,
       receiver: this.#options,
@@ -70,7 +70,7 @@ export class Connection {
 
   /** Takes under half a second, waits for no `receive`, and never rejects. */
   close(): Promise<void> {
-    return (this.#closed ??= this.#sayFarewell())
+    return (this.#closed ??= this.#shutDown())
   }
 
   /** Never rejects. */
@@ -101,12 +101,12 @@ export class Connection {
     return AbortSignal.any([signal, this.#closing.signal])
   }
 
-  #report(finding: Finding): void {
-    const health = nextHealth(this.health, finding)
+  #report(diagnosis: Diagnosis): void {
+    const health = nextHealth(this.health, diagnosis)
     if (health === this.health || this.#closing.signal.aborted) return
     this.health = health
     const advice = health.state === 'logged-out' ? 'scan again' : undefined
-    this.#options.log('connection', { ...finding, ...(advice && { advice }) })
+    this.#options.log('connection', { ...diagnosis, ...(advice && { advice }) })
     try {
       this.#options.onHealth(health)
     } catch (error) {
@@ -114,16 +114,16 @@ export class Connection {
     }
   }
 
-  async #sayFarewell(): Promise<void> {
+  async #shutDown(): Promise<void> {
     this.#closing.abort()
-    const timer = setTimeout(() => this.#farewell.abort(), this.#timings.farewell)
+    const timer = setTimeout(() => this.#cutOff.abort(), this.#timings.shutdown)
     await Promise.all([this.#typing.end(), this.#started && this.#sendStopNotice()])
     clearTimeout(timer)
   }
 
   async #sendStopNotice(): Promise<void> {
     try {
-      await this.#client.notify('stop', this.#farewell.signal)
+      await this.#client.notify('stop', this.#cutOff.signal)
     } catch (error) {
       this.#options.log('stop-notice-failed', { code: errorCode(error) })
     }

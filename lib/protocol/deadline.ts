@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { clock } from '../store/clock.ts'
 import { TransportError } from './errors.ts'
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1
-
 /**
- * Runs `work` with a signal that aborts along with `signal`, or with the code TIMEOUT after `ms`.
+ * Runs `work` with a signal that aborts along with `signal`, or with the code TIMEOUT after `ms` awake.
  * `renew` starts the time afresh. An aborted work rejects with the reason, however it wrapped that.
  */
 export async function withDeadline<Result>(
@@ -15,15 +14,21 @@ export async function withDeadline<Result>(
   signal.throwIfAborted()
   const controller = new AbortController()
   const forward = (): void => controller.abort(signal.reason)
-  const timer = setTimeout(() => controller.abort(new TransportError('TIMEOUT')), Math.min(ms, LONGEST_TIMER_MS))
+  let dueAt = clock.now() + ms
+  const check = (): void => {
+    const leftMs = dueAt - clock.now()
+    if (leftMs > 0) timer = clock.setTimeout(check, leftMs)
+    else controller.abort(new TransportError('TIMEOUT'))
+  }
+  let timer = clock.setTimeout(check, ms)
   signal.addEventListener('abort', forward)
   try {
-    return await work(controller.signal, () => timer.refresh())
+    return await work(controller.signal, () => (dueAt = clock.now() + ms))
   } catch (error) {
     controller.signal.throwIfAborted()
     throw error
   } finally {
-    clearTimeout(timer)
+    clock.clearTimeout(timer)
     signal.removeEventListener('abort', forward)
   }
 }

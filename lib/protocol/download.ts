@@ -1,5 +1,7 @@
 import { createDecipheriv, createHash } from 'node:crypto'
 import { open } from 'node:fs/promises'
+import { retrying } from '../store/retry.ts'
+import { countAnomaly } from './anomalies.ts'
 import {
   BLOCK_BYTES,
   type Cdn,
@@ -14,7 +16,7 @@ import {
 import { withDeadline } from './deadline.ts'
 import type { Attachment } from './inbound.ts'
 import { MediaError } from './media-error.ts'
-import { urlUnder } from './origins.ts'
+import { isTrusted, urlUnder } from './origins.ts'
 
 export interface DownloadTarget {
   path: string
@@ -22,6 +24,11 @@ export interface DownloadTarget {
 }
 
 type Chunks = AsyncIterable<Uint8Array>
+
+/** About two minutes of trying. The sender's later messages wait that long, and `/retry` fetches the file again. */
+const ATTEMPTS = 12
+const MOST_REDIRECTS = 5
+const REDIRECTS = [301, 302, 303, 307, 308]
 
 /**
  * Streams an attachment through decryption into `target.path`, which is whole and synced, or else gone.
@@ -42,11 +49,11 @@ export async function download(
     const url = chooseUrl(cdn, source.url, built)
     const attempt = (overall: AbortSignal): Promise<{ size: number }> =>
       withDeadline(cdn.timings.stall, overall, async (deadline, renew) => {
-        const chunks = fetchChunks(url, target, deadline, renew)
+        const chunks = fetchChunks(cdn, url, target, deadline, renew)
         return { size: await save(key ? decrypt(chunks, key) : chunks, attachment, target) }
       })
     return await withDeadline(cdn.timings.download, signal, (overall) =>
-      withRetries(cdn, overall, () => attempt(overall)),
+      withRetries(cdn, overall, () => attempt(overall), ATTEMPTS),
     )
   } catch (error) {
     await discard(cdn, target.path)
@@ -68,11 +75,28 @@ function keyOf({ kind, source }: Attachment): Buffer | undefined {
   return key
 }
 
-async function* fetchChunks(url: string, target: DownloadTarget, signal: AbortSignal, onData: () => void): Chunks {
-  const { status, headers, body } = await fetch(url, { redirect: 'manual', signal })
+/** The address is a secret, so a redirect is followed only to a host that may have it. */
+async function fetchFromCdn(cdn: Cdn, url: string, signal: AbortSignal, redirects = 0): Promise<Response> {
+  const response = await fetch(url, { redirect: 'manual', signal })
+  const location = REDIRECTS.includes(response.status) && response.headers.get('location')
+  if (!location || redirects === MOST_REDIRECTS) return response
+  await response.body?.cancel()
+  const next = URL.parse(location, url)?.href ?? ''
+  if (!isTrusted(next, cdn.baseUrl)) throw new MediaError('untrusted-host', 'the CDN redirected to another domain')
+  return fetchFromCdn(cdn, next, signal, redirects + 1)
+}
+
+async function* fetchChunks(
+  cdn: Cdn,
+  url: string,
+  target: DownloadTarget,
+  signal: AbortSignal,
+  onData: () => void,
+): Chunks {
+  const { status, headers, body } = await fetchFromCdn(cdn, url, signal)
   try {
     if (status === 404 || status === 410) throw new MediaError('not-found', `the CDN no longer has it (HTTP ${status})`)
-    if (status !== 200 || !body) throw httpFailure(status)
+    if (status !== 200 || !body) throw httpFailure(status, headers)
     checkLimit(Number(headers.get('content-length')) - BLOCK_BYTES, target)
   } catch (error) {
     await body?.cancel()
@@ -96,7 +120,7 @@ async function* decrypt(chunks: Chunks, key: Buffer): Chunks {
 }
 
 async function save(chunks: Chunks, stated: Attachment, target: DownloadTarget): Promise<number> {
-  const file = await onDisk(open(target.path, 'w', 0o600))
+  const file = await onDisk(retrying(() => open(target.path, 'w', 0o600)))
   try {
     const md5 = createHash('md5')
     let size = 0
@@ -110,7 +134,11 @@ async function save(chunks: Chunks, stated: Attachment, target: DownloadTarget):
     if (size !== (stated.size ?? size)) {
       throw new MediaError('corrupt', `it has ${size} bytes instead of the stated ${String(stated.size)}`)
     }
-    if (stated.md5 && md5.digest('hex') !== stated.md5) throw new MediaError('corrupt', 'its MD5 is not the stated one')
+    if (stated.md5 && md5.digest('hex') !== stated.md5) {
+      countAnomaly('digestDiffers')
+      // A file's digest is known to be that of its content. A video's may be of the original before compression.
+      if (stated.kind === 'file') throw new MediaError('corrupt', 'its MD5 is not the stated one')
+    }
     await onDisk(file.sync())
     return size
   } finally {

@@ -40,6 +40,11 @@ export function isLoggedOut(error: unknown): boolean {
   return error instanceof RefusalError && error.ret === STALE_TOKEN
 }
 
+/** Whether the connection failed or timed out, as opposed to a server having answered badly. */
+export function isUnanswered(error: unknown): boolean {
+  return error instanceof TransportError ? error.code === 'TIMEOUT' : !(error instanceof RefusalError)
+}
+
 /** The code that `fetch` buries under "fetch failed". Never a message, which could quote a URL or a header. */
 export function errorCode(error: unknown): string {
   if (!(error instanceof Error)) return 'UNKNOWN'

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import * as v from 'valibot'
+import type { Anomaly } from './anomalies.ts'
 import { id, integer, lenient, positive, text } from './fields.ts'
 import { ITEM_TYPE } from './outbound.ts'
 import type { PartialQuote } from './quote.ts'
@@ -11,6 +12,8 @@ export interface Inbound {
   id: string
   /** The same for a repeat of this message that comes under another id, or under none. */
   fingerprint?: string
+  /** What older journals hold as this message's fingerprint. To be looked up, never stored. */
+  legacyFingerprint?: string
   from: string
   /** Written by a person in a one-to-one chat: no bot echo, no group. */
   direct: boolean
@@ -21,6 +24,8 @@ export interface Inbound {
   spoken: boolean
   /** A voice item with a transcript is not one. */
   attachments: Attachment[]
+  /** The audio of the voice items that have a transcript. */
+  recordings: Attachment[]
   quote?: Quote
   unknownTypes: number[]
   raw: unknown
@@ -54,6 +59,9 @@ export interface Quote {
 }
 
 const FROM_USER = 1
+const KNOWN_TYPES: number[] = Object.values(ITEM_TYPE)
+/** A shorter `client_id` may be a constant or a counter, which different messages share. */
+const SHORTEST_UNIQUE_ID = 8
 
 const hex128 = lenient(v.pipe(v.string(), v.regex(/^[\da-f]{32}$/i), v.toLowerCase()))
 const media = lenient(v.object({ full_url: text, encrypt_query_param: text, aes_key: text }))
@@ -90,6 +98,7 @@ const MessageSchema = v.object({
   item_list: lenient(v.array(lenient(v.object({ ...ContentSchema.entries, ref_msg: lenient(ReferenceSchema) })))),
 })
 
+type Message = v.InferOutput<typeof MessageSchema>
 type Content = v.InferOutput<typeof ContentSchema>
 
 /** Reads a message from the server or from the journal. Never throws; `undefined` means that it has no sender. */
@@ -98,25 +107,46 @@ export function readMessage(raw: unknown): Inbound | undefined {
   if (!parsed.success) return undefined
   const message = parsed.output
   const items = message.item_list?.filter((item) => item !== undefined) ?? []
-  const knownTypes: number[] = Object.values(ITEM_TYPE)
+  const transcribed = items.filter((item) => item.type === ITEM_TYPE.voice && wordsOf(item))
+  const legacyFingerprint = fingerprintByStamp(message)
   return {
     id: identify(message),
-    fingerprint: fingerprintOf(message),
+    fingerprint: fingerprintByClientId(message) ?? legacyFingerprint,
+    legacyFingerprint,
     from: message.from_user_id,
-    direct: message.message_type === FROM_USER && !message.group_id,
+    direct: isFromPerson(message) && !message.group_id,
     createdAt: message.create_time_ms,
     contextToken: message.context_token,
     text: items.flatMap((item) => wordsOf(item) ?? []).join('\n'),
-    spoken: items.some((item) => item.type === ITEM_TYPE.voice && wordsOf(item)),
+    spoken: transcribed.length > 0,
     attachments: items.flatMap(attachmentsOf),
+    recordings: transcribed.map((item) => ({ kind: 'voice', source: sourceOf(item.voice_item?.media) })),
     quote: items.map((item) => item.ref_msg && quoteOf(item.ref_msg)).find(Boolean),
-    unknownTypes: items.map((item) => item.type ?? 0).filter((type) => !knownTypes.includes(type)),
+    unknownTypes: items.map((item) => item.type ?? 0).filter((type) => !KNOWN_TYPES.includes(type)),
     raw,
   }
 }
 
+/** What is unexpected about a message from the server. */
+export function anomaliesOf(raw: unknown): Anomaly[] {
+  const parsed = v.safeParse(MessageSchema, raw)
+  if (!parsed.success) return []
+  const { message_id, message_type, item_list = [] } = parsed.output
+  const anomalies: Anomaly[] = []
+  if (!message_id) anomalies.push('receivedWithoutId')
+  if (!message_type) anomalies.push('noMessageType')
+  if (item_list.some((item) => !KNOWN_TYPES.includes(item?.type ?? 0))) anomalies.push('unknownItemType')
+  return anomalies
+}
+
+/** Without a type, the addresses tell a bot's echo: it comes from a bot, or goes to a person. */
+function isFromPerson({ message_type, from_user_id, to_user_id }: Message): boolean {
+  if (message_type) return message_type === FROM_USER
+  return !from_user_id.endsWith('@im.bot') && !to_user_id?.endsWith('@im.wechat')
+}
+
 /** The context token plays no part, since a repeat can carry another one. */
-function identify(message: v.InferOutput<typeof MessageSchema>): string {
+function identify(message: Message): string {
   const { message_id, client_id, seq, create_time_ms, item_list } = message
   if (message_id && /^\d{1,20}$/.test(message_id)) return message_id
   const mark = message_id ?? client_id ?? [create_time_ms, seq ?? item_list]
@@ -124,12 +154,21 @@ function identify(message: v.InferOutput<typeof MessageSchema>): string {
   return `h${digest.digest('hex').slice(0, 24)}`
 }
 
-/** Never the words alone: people do repeat themselves, but not in the same millisecond under the same mark. */
-function fingerprintOf(message: v.InferOutput<typeof MessageSchema>): string | undefined {
-  const { from_user_id, client_id, seq, create_time_ms, item_list } = message
+/** A repeat may have new ids and a new stamp, but keeps its `client_id`. What a person says again gets a new one. */
+function fingerprintByClientId({ from_user_id, client_id = '', item_list }: Message): string | undefined {
+  if (client_id.length < SHORTEST_UNIQUE_ID) return undefined
+  const contents = item_list?.map((item) => item && [item.type, wordsOf(item), item.file_item?.file_name])
+  return shortHash([from_user_id, client_id, contents])
+}
+
+/** People repeat themselves, but not within a millisecond. Journals hold these values, so the recipe must stay. */
+function fingerprintByStamp({ from_user_id, client_id, seq, create_time_ms, item_list }: Message): string | undefined {
   const mark = client_id ?? seq
   if (!mark || !create_time_ms) return undefined
-  const facts = [from_user_id, mark, create_time_ms, item_list?.map((item) => item && [item.msg_id, wordsOf(item)])]
+  return shortHash([from_user_id, mark, create_time_ms, item_list?.map((item) => item && [item.msg_id, wordsOf(item)])])
+}
+
+function shortHash(facts: unknown[]): string {
   return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 16)
 }
 

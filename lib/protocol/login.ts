@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
-import { assign, createActor, fromCallback, setup } from 'xstate'
+import { assign, cancel, createActor, fromCallback, raise, setup } from 'xstate'
 import type { Account } from './account.ts'
 import { errorCode } from './errors.ts'
 import { fetchCode, fetchStatus, type LoginServer, type QrCode, type Status } from './login-calls.ts'
-import { TIMINGS, type Timings } from './timings.ts'
+import { backoff, TIMINGS, type Timings } from './timings.ts'
 
 export type LoginFailure =
   /** Three codes went unused; `blocked` if the last of them ended in too many wrong digits. */
   | 'expired'
   | 'blocked'
-  /** The whole login took more than eight minutes. */
+  /** Eight minutes passed since the start, or since digits were last asked for. */
   | 'timeout'
-  /** No code could be fetched. */
+  /** No code could be fetched in all that time. */
   | 'network'
   /** WeChat confirmed, but without a bot id or a token. */
   | 'incomplete'
@@ -56,7 +56,6 @@ export interface LoginOptions {
 }
 
 const MOST_CODES = 3
-const MOST_FAILED_REQUESTS = 3
 
 interface Context {
   server: LoginServer
@@ -72,7 +71,8 @@ interface Context {
   result?: LoginResult
 }
 
-type Event = Status | { type: 'code'; code: QrCode } | { type: 'digits'; digits: string } | { type: 'cancel' }
+type Event =
+  Status | { type: 'code'; code: QrCode } | { type: 'digits'; digits: string } | { type: 'cancel' | 'timeout' }
 
 /** The one call that is due: for a code if there is none, else for its status. Leaving the state aborts it. */
 const call = fromCallback<Event, Context>(({ input: { server, code, digits }, sendBack }) => {
@@ -91,6 +91,8 @@ const machine = setup({
   actors: { call },
   delays: {
     pause: ({ context }) => context.server.timings.loginPause,
+    retry: ({ context: { failedRequests, server } }) =>
+      backoff(failedRequests, server.timings.loginPause, server.timings.longestLoginRetry),
     limit: ({ context }) => context.server.timings.login,
   },
   guards: { lastCode: ({ context }) => context.codesUsed >= MOST_CODES },
@@ -109,8 +111,16 @@ const machine = setup({
   }),
   initial: 'requesting',
   always: { guard: ({ context }) => context.result !== undefined, target: '.done' },
-  after: { limit: { actions: { type: 'end', params: failed('timeout') } } },
-  on: { cancel: { actions: { type: 'end', params: { outcome: 'cancelled' } } } },
+  entry: raise({ type: 'timeout' }, { delay: 'limit', id: 'limit' }),
+  on: {
+    cancel: { actions: { type: 'end', params: { outcome: 'cancelled' } } },
+    timeout: {
+      actions: {
+        type: 'end',
+        params: ({ context: { code, trouble } }) => (!code && trouble ? failed('network', trouble) : failed('timeout')),
+      },
+    },
+  },
   states: {
     requesting: {
       entry: assign({ step: 'requesting', code: undefined, digits: undefined, wrongDigits: false }),
@@ -130,7 +140,7 @@ const machine = setup({
         },
         trouble: [
           {
-            guard: ({ context }) => context.failedRequests + 1 >= MOST_FAILED_REQUESTS,
+            guard: ({ event }) => event.code === 'UNSAFE_BASE_URL',
             actions: { type: 'end', params: ({ event }) => failed('network', event.code) },
           },
           {
@@ -143,7 +153,7 @@ const machine = setup({
         ],
       },
     },
-    beforeRequest: { after: { pause: 'requesting' } },
+    beforeRequest: { after: { retry: 'requesting' } },
     polling: {
       invoke: { src: 'call', input: ({ context }) => context },
       on: {
@@ -193,6 +203,8 @@ const machine = setup({
     },
     beforePoll: { after: { pause: 'polling' } },
     askingForDigits: {
+      // Someone is at the keyboard, so the time starts afresh.
+      entry: [cancel('limit'), raise({ type: 'timeout' }, { delay: 'limit', id: 'limit' })],
       on: {
         digits: [
           {

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util'
-import * as v from 'valibot'
-import type { Client, Updates } from './client.ts'
+import { countAnomaly } from './anomalies.ts'
+import type { Client } from './client.ts'
 import { pause } from './deadline.ts'
-import { errorCode } from './errors.ts'
-import { lenient, positive } from './fields.ts'
-import { diagnose, type Finding, type Log } from './health.ts'
+import { errorCode, isUnanswered } from './errors.ts'
+import { type Diagnosis, diagnose, type Log } from './health.ts'
+import { anomaliesOf } from './inbound.ts'
+import { LongPoll, type PollResult } from './long-poll.ts'
 import { backoff, type Timings } from './timings.ts'
 
 export interface Batch {
-  /** `lagMs` is how long ago the message was written. Both ends are the server's time, so our clock may be wrong. */
+  /** `lagMs` is how long ago the message was written, even if this computer's clock is wrong. */
   messages: { raw: unknown; lagMs: number }[]
   /** Polled with an empty cursor, so it may be replayed history. */
   first: boolean
@@ -26,23 +27,30 @@ interface PollerOptions {
   receiver: Receiver
   timings: Timings
   signal: AbortSignal
-  report: (finding: Finding) => void
+  report: (diagnosis: Diagnosis) => void
   log: Log
 }
 
-const Dated = lenient(v.object({ create_time_ms: positive }))
+type Answered = Extract<PollResult, { type: 'answered' }>
+
+/** After how many refusals in a row a poll is tried without the cursor. Fewer do if the server's words blame it. */
+const REFUSALS = { blamingCursor: 2, other: 5 }
 
 /** The poll loop: fetch a batch, have it stored, and only then move the cursor. */
 export class Poller {
   readonly #options: PollerOptions
+  readonly #longPoll: LongPoll
   #cursor: string
-  #holdMs: number
+  /** What a poll without a cursor returned, while ours is being refused. */
+  #replacement: string | undefined
   #cursorFailures = 0
+  #answers = 0
+  #noticeFailure: string | undefined
 
   constructor(options: PollerOptions) {
     this.#options = options
+    this.#longPoll = new LongPoll(options.client, options.timings)
     this.#cursor = options.receiver.cursor
-    this.#holdMs = options.timings.longPoll
   }
 
   /** Runs until the signal aborts, and then rejects with its reason. */
@@ -52,52 +60,64 @@ export class Poller {
     let previous: unknown[] | undefined
     for (;;) {
       const askedAt = performance.now()
-      const updates = await this.#pollUntilAnswered()
-      await this.#handOver(updates)
-      await this.#moveCursor(updates.body.get_updates_buf)
+      const { cursor, ...answer } = await this.#pollUntilAnswered()
+      const { msgs, get_updates_buf: next } = answer.updates
+      await this.#handOver(answer, cursor === '')
+      // A passing fault may have ended just before the poll without a cursor, so ours gets one more try.
+      this.#replacement = cursor === this.#cursor ? undefined : (next ?? '')
+      if (cursor === this.#cursor && next) await this.#moveCursor(next)
       // A server that keeps giving the same answer at once, empty or not, must not spin this loop.
-      if (isDeepStrictEqual(updates.body.msgs, previous)) {
-        await pause(askedAt + timings.idlePoll - performance.now(), signal)
-      }
-      previous = updates.body.msgs
+      if (isDeepStrictEqual(msgs, previous)) await pause(askedAt + timings.idlePoll - performance.now(), signal)
+      previous = msgs
     }
   }
 
+  /** Sends the start notice, and tells whether it was answered. Never rejects. */
   async #announce(): Promise<boolean> {
     const { client, log, signal } = this.#options
-    try {
-      await client.notify('start', signal)
-      return true
-    } catch (error) {
-      signal.throwIfAborted()
-      log('start-notice-failed', { code: errorCode(error) })
-      return false
-    }
+    const code = await client.notify('start', signal).then(() => undefined, errorCode)
+    if (code && code !== this.#noticeFailure && !signal.aborted) log('start-notice-failed', { code })
+    this.#noticeFailure = code
+    return !code
   }
 
-  async #pollUntilAnswered(): Promise<Updates> {
-    const { client, log, report, signal, timings } = this.#options
-    let failures = 0
-    let probes = 0
+  async #pollUntilAnswered(): Promise<Answered & { cursor: string }> {
+    const { log, report, signal, timings } = this.#options
+    const failures = new Map<string, number>()
+    let cursor = this.#cursor
+    let refusals = 0
     let settling: NodeJS.Timeout | undefined
     for (;;) {
       try {
-        const updates = await client.getUpdates(this.#cursor, this.#holdMs + timings.pollGrace, signal)
-        this.#holdMs = Math.min(updates.body.longpolling_timeout_ms ?? this.#holdMs, timings.longestPoll)
-        clearTimeout(settling)
+        const result = await this.#longPoll.poll(cursor, signal).finally(() => clearTimeout(settling))
+        if (result.type === 'gateway-timeout') void this.#checkServer()
+        if (result.type !== 'answered') continue
+        this.#answers++
         report({ state: 'connected' })
-        return updates
+        return { ...result, cursor }
       } catch (error) {
-        clearTimeout(settling)
         signal.throwIfAborted()
-        const finding = diagnose(error)
+        const diagnosis = diagnose(error)
         const code = errorCode(error)
+        const isRefused = cursor !== '' && diagnosis.state === 'offline' && /^(RET_|HTTP_400$)/.test(code)
+        if (isRefused && this.#replacement !== undefined) {
+          await this.#resetCursor(this.#replacement, code)
+          cursor = this.#cursor
+          continue
+        }
+        refusals = isRefused ? refusals + 1 : 0
+        const patience = /cursor|buf/i.test(code) ? REFUSALS.blamingCursor : REFUSALS.other
+        cursor = refusals >= patience ? '' : this.#cursor
+
+        const count = (failures.get(code) ?? 0) + 1
+        failures.set(code, count)
         const retryMs =
-          finding.state === 'logged-out'
-            ? backoff(++probes, timings.probe, timings.longestProbe)
-            : backoff(++failures, timings.retry, timings.longestRetry)
-        log('poll-failed', { code, retryMs })
-        report(finding)
+          diagnosis.state === 'logged-out'
+            ? backoff(count, timings.probe, timings.longestProbe)
+            : backoff(count, timings.retry, isUnanswered(error) ? timings.longestReconnect : timings.longestRetry)
+        // Quick retries through a night without a network would fill the log.
+        if (!isUnanswered(error) || Number.isInteger(Math.log2(count))) log('poll-failed', { code, retryMs })
+        report(diagnosis)
         await pause(retryMs, signal)
         // A good poll stays open for half a minute, so an answered start notice is the first sign of recovery.
         // It is no such sign when polls hang: there, only an answered poll is.
@@ -108,19 +128,25 @@ export class Poller {
     }
   }
 
+  /** A gateway gives up on an idle poll and on a dead server alike. A call that is not held tells them apart. */
+  async #checkServer(): Promise<void> {
+    const answers = this.#answers
+    await this.#announce()
+    const code = this.#noticeFailure
+    if (answers === this.#answers) this.#options.report(code ? { state: 'offline', code } : { state: 'connected' })
+  }
+
   /** Keeps offering the batch instead of polling for it again, since the server may not hand it out twice. */
-  async #handOver({ body: { msgs }, at }: Updates): Promise<void> {
+  async #handOver({ updates: { msgs }, ages }: Answered, first: boolean): Promise<void> {
     const { receiver, signal } = this.#options
-    const arrivedAt = Date.now()
+    const arrivedAt = performance.now()
+    for (const anomaly of msgs.flatMap(anomaliesOf)) countAnomaly(anomaly)
     for (let failures = 0; msgs.length > 0;) {
       signal.throwIfAborted()
-      const now = failures ? at + Date.now() - arrivedAt : at
-      const messages = msgs.map((raw) => ({
-        raw,
-        lagMs: Math.max(0, now - (v.parse(Dated, raw)?.create_time_ms ?? now)),
-      }))
+      const waitedMs = failures ? Math.round(performance.now() - arrivedAt) : 0
+      const messages = msgs.map((raw, index) => ({ raw, lagMs: (ages[index] ?? 0) + waitedMs }))
       try {
-        await receiver.receive({ messages, first: this.#cursor === '' })
+        await receiver.receive({ messages, first })
         return
       } catch (error) {
         await this.#backOff('receive-failed', error, ++failures)
@@ -128,10 +154,17 @@ export class Poller {
     }
   }
 
-  async #moveCursor(cursor: string | undefined): Promise<void> {
+  async #resetCursor(cursor: string, code: string): Promise<void> {
+    this.#replacement = undefined
+    countAnomaly('cursorRejected')
+    this.#options.log('cursor-reset', { code })
+    await this.#moveCursor(cursor)
+  }
+
+  async #moveCursor(cursor: string): Promise<void> {
     const { receiver, signal } = this.#options
     signal.throwIfAborted()
-    if (!cursor || cursor === this.#cursor) return
+    if (cursor === this.#cursor) return
     try {
       await receiver.saveCursor(cursor)
       this.#cursor = cursor

@@ -4,12 +4,12 @@ import { errorCode, RefusalError } from './errors.ts'
 import type { Log } from './health.ts'
 import { backoff, type Timings } from './timings.ts'
 
-/** One unbroken stretch of typing to one user. */
-interface Spell {
+/** The indicator on one phone, from when it is shown until its last holder releases it. */
+interface Indicator {
   to: string
   contextToken: string | undefined
   holders: number
-  over: AbortController
+  released: AbortController
   ticket?: string
   shown: boolean
 }
@@ -25,7 +25,7 @@ interface TypingOptions {
 /** The typing indicator. A user's calls go out one at a time, so "off" cannot overtake "on". */
 export class Typing {
   readonly #options: TypingOptions
-  readonly #latest = new Map<string, { spell: Spell; done: Promise<void> }>()
+  readonly #latest = new Map<string, { indicator: Indicator; done: Promise<void> }>()
   #ended = false
 
   constructor(options: TypingOptions) {
@@ -35,12 +35,12 @@ export class Typing {
   /** Shows the indicator until every caller has called the function that it got. */
   hold(to: string, contextToken: string | undefined): () => void {
     if (this.#ended) return () => undefined
-    const spell = this.#openSpell(to)
-    spell.contextToken = contextToken ?? spell.contextToken
-    spell.holders++
+    const indicator = this.#indicatorFor(to)
+    indicator.contextToken = contextToken ?? indicator.contextToken
+    indicator.holders++
     let released = false
     return () => {
-      if (!released && --spell.holders === 0) spell.over.abort()
+      if (!released && --indicator.holders === 0) indicator.released.abort()
       released = true
     }
   }
@@ -48,41 +48,47 @@ export class Typing {
   async end(): Promise<void> {
     this.#ended = true
     const latest = [...this.#latest.values()]
-    for (const { spell } of latest) spell.over.abort()
+    for (const { indicator } of latest) indicator.released.abort()
     await Promise.all(latest.map(({ done }) => done))
   }
 
-  #openSpell(to: string): Spell {
+  #indicatorFor(to: string): Indicator {
     const previous = this.#latest.get(to)
-    if (previous && !previous.spell.over.signal.aborted) return previous.spell
-    const spell: Spell = { to, contextToken: undefined, holders: 0, over: new AbortController(), shown: false }
-    this.#latest.set(to, { spell, done: Promise.resolve(previous?.done).then(() => this.#run(spell)) })
-    return spell
+    if (previous && !previous.indicator.released.signal.aborted) return previous.indicator
+    const indicator: Indicator = {
+      to,
+      contextToken: undefined,
+      holders: 0,
+      released: new AbortController(),
+      shown: false,
+    }
+    this.#latest.set(to, { indicator, done: Promise.resolve(previous?.done).then(() => this.#run(indicator)) })
+    return indicator
   }
 
-  async #run(spell: Spell): Promise<void> {
+  async #run(indicator: Indicator): Promise<void> {
     const { typingBeat, longestTypingRetry } = this.#options.timings
     let failures = 0
-    while (!spell.over.signal.aborted) {
-      failures = (await this.#show(spell, 'on')) ? 0 : failures + 1
-      await pause(failures ? backoff(failures, typingBeat, longestTypingRetry) : typingBeat, spell.over.signal)
+    while (!indicator.released.signal.aborted) {
+      failures = (await this.#show(indicator, 'on')) ? 0 : failures + 1
+      await pause(failures ? backoff(failures, typingBeat, longestTypingRetry) : typingBeat, indicator.released.signal)
     }
-    if (spell.shown) await this.#show(spell, 'off')
+    if (indicator.shown) await this.#show(indicator, 'off')
   }
 
-  async #show(spell: Spell, status: 'on' | 'off'): Promise<boolean> {
+  async #show(indicator: Indicator, status: 'on' | 'off'): Promise<boolean> {
     const { client, log, signal } = this.#options
-    const ticketIsOld = spell.ticket !== undefined
+    const ticketIsOld = indicator.ticket !== undefined
     try {
-      spell.ticket ??= await client.getTypingTicket(spell.to, spell.contextToken, signal)
-      if (status === 'on' && spell.over.signal.aborted) return true
-      spell.shown = true
-      await client.sendTyping(spell.to, spell.ticket, status, signal)
+      indicator.ticket ??= await client.getTypingTicket(indicator.to, indicator.contextToken, signal)
+      if (status === 'on' && indicator.released.signal.aborted) return true
+      indicator.shown = true
+      await client.sendTyping(indicator.to, indicator.ticket, status, signal)
       return true
     } catch (error) {
-      spell.ticket = undefined
+      indicator.ticket = undefined
       // Tickets lapse during a long turn, and a lost "off" leaves the phone showing "typing".
-      if (ticketIsOld && (error instanceof RefusalError || status === 'off')) return this.#show(spell, status)
+      if (ticketIsOld && (error instanceof RefusalError || status === 'off')) return this.#show(indicator, status)
       if (!signal.aborted) log('typing-failed', { code: errorCode(error) })
       return false
     }

@@ -31,8 +31,8 @@ export interface ApiRequest {
 
 export interface Answer<Body> {
   body: Body
-  /** By the server's clock, if it told the time. */
-  at: number
+  /** The `Date` header, which has whole seconds only. */
+  date: number | undefined
 }
 
 /** One iLink call. Rejects with a `RefusalError` if WeChat said no; after any other error the outcome is unknown. */
@@ -46,9 +46,14 @@ export function request<Body>(call: ApiRequest, schema: v.GenericSchema<unknown,
       signal,
     })
     const payload = await response.text()
-    if (!response.ok) throw new TransportError(`HTTP_${response.status}`)
-    return { body: readBody(payload, schema), at: Date.parse(response.headers.get('date') ?? '') || Date.now() }
+    if (!response.ok) throw new TransportError(httpCode(response.status, payload))
+    return { body: readBody(payload, schema), date: Date.parse(response.headers.get('date') ?? '') || undefined }
   })
+}
+
+/** WeChat's own 403 would be empty or JSON. One with a page to read is a proxy's or a firewall's. */
+function httpCode(status: number, payload: string): string {
+  return status === 403 && /^\s*[^\s{]/.test(payload) ? 'PROXY_403' : `HTTP_${status}`
 }
 
 /** Content-Length is left to `fetch`: some versions refuse a request that sets it. */

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Credentials } from '../dsh/credentials.ts'
 import { accountFromEnvironment, parseAccount, type Account } from '../protocol/account.ts'
 import type { LoginState } from '../report/health.ts'
@@ -13,7 +14,7 @@ export interface AccountsSetup {
   use(): Promise<void> | undefined
 }
 
-/** Which WeChat login is in force, and its way into and out of DSH's credential store. */
+/** The current WeChat login, which is kept in DSH's credential store. */
 export class Accounts {
   current: Account | undefined
   state: LoginState = 'none'
@@ -21,7 +22,7 @@ export class Accounts {
   readonly #setup: AccountsSetup
   /** The environment's login stands until someone logs in or out. */
   #fromEnvironment = process.env.DSH_WECHAT_QUEUE_TOKEN?.trim()
-  #changes: Promise<unknown> = Promise.resolve()
+  readonly #oneAtATime = pLimit(1)
 
   constructor(setup: AccountsSetup) {
     this.#setup = setup
@@ -29,7 +30,7 @@ export class Accounts {
 
   /** Finds the login to start with. Rejects if the environment's is malformed. */
   load(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       if (this.#fromEnvironment) return this.#set(accountFromEnvironment(this.#fromEnvironment), 'environment')
       if (this.state === 'unsaved') return
       try {
@@ -47,7 +48,7 @@ export class Accounts {
   /** Takes in a login that another process has left, if there is one. Only the holder of the lock may. Never rejects. */
   collect(moment: 'starting' | 'running'): Promise<void> {
     const { handOver, log } = this.#setup
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const json = await handOver.read()
       if (json === undefined) return
       const account = await Promise.resolve(json)
@@ -55,29 +56,29 @@ export class Accounts {
         .catch(() => log.warn('handed-over login unusable', { advice: 'log in again' }))
       if (!account) return handOver.remove()
       await this.#store(account)
-      if (moment === 'running') await this.#putIntoForce()
+      if (moment === 'running') await this.#activate()
     }).catch((error: unknown) => log.error('handed-over login not taken in', error))
   }
 
   replace(account: Account): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       await this.#setup.handOver.remove()
       await this.#store(account)
-      await this.#putIntoForce()
+      await this.#activate()
     })
   }
 
   logOut(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       await this.#setup.handOver.remove()
       await this.#setup.credentials.remove()
       this.#setup.log.info('logged out')
       this.#set(undefined, 'none')
-      await this.#putIntoForce()
+      await this.#activate()
     })
   }
 
-  /** The scan has already killed this user's old token, so a login that cannot be stored is used all the same. */
+  /** The scan has already ended this user's old login, so one that cannot be stored is used anyway. */
   async #store(account: Account): Promise<void> {
     const { credentials, handOver, log } = this.#setup
     try {
@@ -91,7 +92,7 @@ export class Accounts {
     }
   }
 
-  async #putIntoForce(): Promise<void> {
+  async #activate(): Promise<void> {
     this.#fromEnvironment = undefined
     await this.#setup.use()
   }
@@ -99,11 +100,5 @@ export class Accounts {
   #set(account: Account | undefined, state: LoginState): void {
     this.current = account
     this.state = state
-  }
-
-  #inTurn(change: () => Promise<void>): Promise<void> {
-    const done = this.#changes.then(change)
-    this.#changes = done.catch(() => undefined) // The caller hears of it.
-    return done
   }
 }

@@ -94,11 +94,6 @@ describe.concurrent('what the phone sends', () => {
     ])
     expect(phone.texts).toEqual(['Seen.', 'Seen.', 'Seen.'])
 
-    const downloads = rig.wechat.requestsTo('download').length
-    const spoken = await askedFor(rig, phone.sendVoice({ transcript: '明天几点开会' }))
-    expect(spoken.prompt).toMatch(/^\[Spoken.*\]\n明天几点开会$/)
-    expect(rig.wechat.requestsTo('download')).toHaveLength(downloads)
-
     const tone = Int16Array.from({ length: 24_000 }, (_, i) => 8000 * Math.sin(i / 9))
     phone.sendVoice({ audio: (await encode(tone, 24_000)).data })
     phone.sendVoice({ audio: 'not silk' })

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -14,6 +15,7 @@ beforeEach(async () => {
   root = await fs.mkdtemp(join(tmpdir(), 'attachments-'))
   cwd = join(root, 'work')
   folder = join(cwd, 'attachments')
+  await fs.mkdir(cwd)
 })
 afterEach(() => fs.rm(root, { recursive: true }))
 
@@ -25,7 +27,7 @@ function save(attachment, content, overrides = {}) {
   return saveAttachment({ attachment, messageId: '7500000000000000001', index: 0, cwd, download, ...overrides })
 }
 const file = (name) => ({ kind: 'file', name })
-const listing = async () => (await fs.readdir(folder)).sort()
+const listing = async () => (await fs.readdir(folder)).filter((name) => name !== '.gitignore').sort()
 
 it('saves a file under its own name', async () => {
   const saved = await save(file('报告.pdf'), '%PDF-1.7')
@@ -105,7 +107,7 @@ it('passes on the error of a download and keeps none of it', async () => {
 
 it('follows no link out of the working directory', async () => {
   const outside = join(root, 'outside')
-  await Promise.all([fs.mkdir(outside), fs.mkdir(cwd)])
+  await fs.mkdir(outside)
   await fs.symlink(outside, folder, 'junction')
   await expect(save(file('a.txt'), 'x')).rejects.toThrow('leads out of the working directory')
 
@@ -115,6 +117,36 @@ it('follows no link out of the working directory', async () => {
   const saved = await save(file('a.txt'), 'x')
   expect([dirname(saved.path), saved.name]).toEqual([folder, 'a-2.txt'])
   expect(await fs.readdir(outside)).toEqual([])
+})
+
+it('does not make a working directory again that has gone', async () => {
+  await fs.rename(cwd, join(root, 'renamed'))
+  await expect(save(file('a.txt'), 'x')).rejects.toMatchObject({ code: 'ENOENT' })
+  expect(await fs.readdir(root)).toEqual(['renamed'])
+})
+
+it.each(['mkdir', 'open', 'appendFile', 'readFile'] as const)('outlasts a busy file in %s', async (call) => {
+  vi.mocked(fs[call]).mockRejectedValueOnce(Object.assign(new Error('busy'), { code: 'EBUSY' }))
+  expect(await fs.readFile((await save(file('a.txt'), 'one')).path, 'utf8')).toBe('one')
+  expect(await listing()).toEqual(['a.txt'])
+})
+
+it.each([
+  ['no folder', {}],
+  ['a folder of their own', { 'mine.txt': 'mine', '身份证 [1].pdf': 'theirs' }],
+  ['a .gitignore of their own', { '.gitignore': '*.log', 'mine.txt': 'mine' }],
+])('git sees nothing that is saved, and all that is the user’s, with %s', async (_, theirs) => {
+  const git = (...words) => execFileSync('git', words, { cwd, encoding: 'utf8', stdio: 'pipe' })
+  git('init')
+  for (const [name, content] of Object.entries(theirs)) {
+    await fs.mkdir(folder, { recursive: true })
+    await fs.writeFile(join(folder, name), content)
+  }
+  await Promise.all(['身份证 [1].pdf', '#a.txt', '!b'].map((name, index) => save(file(name), 'secret', { index })))
+  const seen = git('ls-files', '-z', '--others', '--exclude-standard').split('\0').filter(Boolean)
+  expect(seen).toEqual(Object.keys(theirs).map((name) => `attachments/${name}`))
+  for (const [name, content] of Object.entries(theirs))
+    expect(await fs.readFile(join(folder, name), 'utf8')).toBe(content)
 })
 
 describe('voice', () => {

@@ -15,11 +15,13 @@ export const never = new AbortController().signal
 const QUICK = {
   retry: 5,
   longestRetry: 20,
+  longestReconnect: 20,
+  longestTransferRetry: 20,
   probe: 10,
   longestProbe: 20,
   pollSettled: 50,
   typingBeat: 10,
-  farewell: 5000,
+  shutdown: 5000,
 }
 
 export const eventually = <Result>(check: () => Result) => vi.waitFor(check, { timeout: 20_000, interval: 5 })

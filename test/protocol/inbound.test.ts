@@ -13,8 +13,25 @@ describe('a message', () => {
   })
 
   test('is direct only from a person and outside a group', () => {
-    const kinds = [{ group_id: '' }, { group_id: 'room' }, { group_id: 7 }, { message_type: 2 }, { message_type: null }]
+    const kinds = [{ group_id: '' }, { group_id: 'room' }, { group_id: 7 }, { message_type: 2 }, { message_type: 3 }]
     expect(kinds.map((fields) => read(fields).direct)).toEqual([true, false, false, false, false])
+  })
+
+  test.for([undefined, null, 0])("with the type %s is direct, unless it is a bot's echo", (message_type) => {
+    const addresses = [{}, { to_user_id: 'b@im.bot' }, { from_user_id: 'b@im.bot' }, { to_user_id: 'a@im.wechat' }]
+    expect(addresses.map((fields) => read({ message_type, ...fields }).direct)).toEqual([true, true, false, false])
+  })
+
+  test('keeps its fingerprint under a new id and stamp, and gets another when it is said again', () => {
+    const said = (client_id: string, n: number, words = '好') =>
+      read({ client_id, message_id: n, seq: n, create_time_ms: n, item_list: [{ ...text(words), msg_id: `v1:${n}` }] })
+    const { fingerprint, legacyFingerprint } = said('client-0001', 1)
+    expect(said('client-0001', 2).fingerprint).toBe(fingerprint)
+    expect(said('client-0002', 2).fingerprint).not.toBe(fingerprint)
+    expect(said('client-0001', 2, '不').fingerprint).not.toBe(fingerprint)
+    expect(said('ios', 2).fingerprint).not.toBe(said('ios', 1).fingerprint)
+    const stored = hash('sha256', '["a@im.wechat","client-0001",1,[["v1:1","好"]]]', 'base64url').slice(0, 16)
+    expect(legacyFingerprint).toBe(stored)
   })
 
   test('joins texts and transcripts, and a malformed or unknown item costs only itself', () => {
@@ -24,6 +41,7 @@ describe('a message', () => {
       text: 'one\ntwo',
       spoken: true,
       attachments: [{ kind: 'voice' }, { kind: 'voice' }],
+      recordings: [{ kind: 'voice' }],
       unknownTypes: [8],
       createdAt: undefined,
     })

@@ -147,11 +147,46 @@ test('shows network trouble with its code, and carries on', async () => {
   expect((await login.result).outcome).toBe('confirmed')
 })
 
-test('fails with the cause when no code can be had', async () => {
+test('asks for a code until it gets one', async () => {
   const wechat = await fakeWeChat()
+  const mend = wechat.intercept('get_bot_qrcode', () => ({ status: 502 }))
+  const { shows } = logIn(wechat, { timings: { longestLoginRetry: 5 } })
+  await wechat.waitForRequest('get_bot_qrcode', (_, index) => index === 8)
+  await shows({ step: 'requesting', trouble: 'HTTP_502' })
+  mend()
+  await shows({ step: 'scan', trouble: undefined })
+})
+
+/** Lets a test move the login's timers on, while the fake and the network go on in real time. */
+function controlTime() {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true })
+  onTestFinished(() => void vi.useRealTimers())
+  return (minutes: number) => vi.advanceTimersByTime(minutes * 60_000)
+}
+
+test('fails with the cause when no code can be had in eight minutes', async () => {
+  const wechat = await fakeWeChat()
+  const pass = controlTime()
   wechat.intercept('get_bot_qrcode', () => ({ status: 502 }))
-  expect(await logIn(wechat).login.result).toEqual({ outcome: 'failed', reason: 'network', code: 'HTTP_502' })
-  expect(wechat.requestsTo('get_bot_qrcode')).toHaveLength(3)
+  const { login, shows } = logIn(wechat)
+  await shows({ trouble: 'HTTP_502' })
+  pass(8)
+  expect(await login.result).toEqual({ outcome: 'failed', reason: 'network', code: 'HTTP_502' })
+})
+
+test('the time starts afresh whenever digits are asked for', async () => {
+  const wechat = await fakeWeChat()
+  const pass = controlTime()
+  const { login, shows } = logIn(wechat)
+  await wechat.scanner.scan({ digits: '123456' })
+  await shows({ step: 'digits' })
+  pass(7)
+  login.submitDigits('1')
+  await shows({ step: 'digits', wrongDigits: true })
+  pass(7)
+  expect(login.view.step).toBe('digits')
+  pass(1)
+  expect(await login.result).toEqual({ outcome: 'failed', reason: 'timeout' })
 })
 
 test('a confirmation without a bot id is a failure', async () => {

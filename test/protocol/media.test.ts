@@ -3,6 +3,7 @@ import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { anomalyCounts } from '../../lib/protocol/anomalies.ts'
 import { type Attachment, readMessage } from '../../lib/protocol/inbound.ts'
 import { MediaError } from '../../lib/protocol/media-error.ts'
 import { type AttachmentOptions, measure, type Reply } from '../support/wechat/index.ts'
@@ -92,11 +93,13 @@ describe('download', () => {
     expect(await failure(download({ ...(await attachmentOf(phone.sendFile('a', BYTES))), ...stated }))).toBe('corrupt')
   })
 
-  test('a video that does not match its stated digest is corrupt', async () => {
-    const { phone, arrival, download } = await transfers()
+  test('a video that does not match its stated digest is kept, and counted', async () => {
+    const { phone, arrival, download, saved } = await transfers()
     const raw: any = structuredClone((await arrival(phone.sendVideo(BYTES))).raw)
     raw.item_list[0].video_item.video_md5 = '0'.repeat(32)
-    expect(await failure(download(readMessage(raw)!.attachments[0]!))).toBe('corrupt')
+    const before = anomalyCounts().digestDiffers
+    await download(readMessage(raw)!.attachments[0]!)
+    expect([await saved(), anomalyCounts().digestDiffers]).toEqual([MD5, before + 1])
   })
 
   test('too large is known from the stated size, from the header, or at the latest from the bytes', async () => {
@@ -147,6 +150,26 @@ describe('download', () => {
     expect(wechat.requestsTo('download')).toHaveLength(3)
   })
 
+  test("outlasts many server errors, and logs the CDN's code", async () => {
+    const { wechat, phone, download, saved, logs } = await transfers()
+    const mishaps: Reply[] = Array(10).fill({ status: 500, headers: { 'x-error-code': '-5104001' } })
+    wechat.intercept('download', () => mishaps.shift())
+    await download(phone.sendFile('a', BYTES))
+    expect(await saved()).toBe(MD5)
+    expect(JSON.stringify(logs)).toContain('HTTP 500, x-error-code -5104001')
+  })
+
+  test('follows redirects within the CDN, but not in a circle', async () => {
+    const { wechat, phone, download, saved } = await transfers()
+    wechat.intercept('download', ({ query }) =>
+      query.hop ? undefined : { status: 302, headers: { location: `?${new URLSearchParams({ ...query, hop: '1' })}` } },
+    )
+    await download(phone.sendFile('a', BYTES))
+    expect(await saved()).toBe(MD5)
+    wechat.intercept('download', () => ({ status: 307, headers: { location: '/c2c/download' } }))
+    expect(await failure(download(phone.sendFile('a', BYTES)))).toBe('refused')
+  })
+
   test('an abort gives its reason and leaves no file', async () => {
     const { phone, download, folder } = await transfers()
     const id = phone.sendVideo(BYTES, { hold: forever })
@@ -174,7 +197,7 @@ describe('download', () => {
     expect(await saved()).toBe(MD5)
     expect(await failure(download({ kind: 'image', source: { url } }))).toBe('untrusted-host')
     wechat.intercept('download', () => ({ status: 302, headers: { location: url } }))
-    expect(await failure(download({ kind: 'image', source }))).toBe('refused')
+    expect(await failure(download({ kind: 'image', source }))).toBe('untrusted-host')
     expect(other.requestsTo('download')).toEqual([])
   })
 })

@@ -123,6 +123,10 @@ describe('health', () => {
   test.for<[Reply, object]>([
     [{ status: 502 }, { state: 'offline', code: 'HTTP_502' }],
     [{ status: 403 }, { state: 'conflict' }],
+    [
+      { status: 403, body: '<html>Blocked</html>' },
+      { state: 'offline', code: 'PROXY_403' },
+    ],
     [{ json: { ret: -1 } }, { state: 'offline', code: 'RET_-1' }],
     [{ json: { ret: -14 } }, { state: 'logged-out' }],
     [{ json: { ret: -1, errcode: -14 } }, { state: 'logged-out' }],
@@ -212,7 +216,7 @@ describe('closing', () => {
     const receive = () => (offered.resolve(), stored.promise)
     const { wechat, phone, connection, cursors } = await started(
       { stall: { notifystop: 'headers', sendtyping: 'body' } },
-      { receive, timings: { farewell: 20, lightCall: HOUR } },
+      { receive, timings: { shutdown: 20, lightCall: HOUR } },
     )
     phone.say('hi')
     connection.typing(phone.userId, undefined)

@@ -34,10 +34,14 @@ export const PATIENT = { mergeWindowMs: 60_000 }
 /** Where a prompt says that its attachments are, in order. */
 export const pathsIn = (prompt: string) => Array.from(prompt.matchAll(/saved at (.*?)(?:\]|\. It has)/g), (m) => m[1])
 
-/** All that lies in the attachments folder, unfinished downloads included. */
+/** All that lies in the attachments folder, unfinished downloads included, but for its `.gitignore`. */
 export function attachmentsIn(cwd: string): string[] {
   const folder = join(cwd, 'attachments')
-  return existsSync(folder) ? readdirSync(folder).sort() : []
+  return existsSync(folder)
+    ? readdirSync(folder)
+        .filter((name) => name !== '.gitignore')
+        .sort()
+    : []
 }
 
 /** Puts a file into the working directory, as the agent would. */

@@ -10,7 +10,7 @@ export interface MediaOptions {
   /** `none` serves the bytes unencrypted, which only an image may be. */
   keyForm?: Switches['keyForm'] | 'none'
   reference?: Switches['reference']
-  /** A 404, a ciphertext without its last five bytes or made with another key, or a misstated length or digest. */
+  /** A 404, a ciphertext without its last five bytes or that its key does not open, or a misstated length or digest. */
   fault?: 'missing' | 'truncated' | 'wrong-key' | 'wrong-size' | 'wrong-md5'
   /** Each download stops after its first bytes until this resolves. */
   hold?: Promise<unknown>
@@ -59,8 +59,7 @@ export class Cdn {
     const key = keyForm === 'none' ? undefined : randomBytes(16)
     const length = key ? paddedSize(size) : size
     const param = newReference()
-    const actualKey = options.fault === 'wrong-key' ? randomBytes(16) : key
-    this.#hosted.set(param, { ...options, content, length, key: actualKey })
+    this.#hosted.set(param, { ...options, content, length, key })
     const url = `${this.baseUrl}/download?${new URLSearchParams({ encrypted_query_param: param })}`
     const media = {
       encrypt_query_param: reference === 'url' ? undefined : param,
@@ -157,9 +156,10 @@ async function* serve(hosted: Hosted, length: number): AsyncGenerator<Uint8Array
   }
 }
 
-function* encrypted({ content, key }: Hosted): Generator<Uint8Array> {
+function* encrypted({ content, key, fault }: Hosted): Generator<Uint8Array> {
   if (!key) return yield* chunksOf(content)
   const cipher = createCipheriv('aes-128-ecb', key, null)
   for (const chunk of chunksOf(content)) yield cipher.update(chunk)
-  yield cipher.final()
+  // A random wrong key would give valid padding once in 256 times. A last block of zeros never does.
+  yield fault === 'wrong-key' ? createCipheriv('aes-128-ecb', key, null).update(Buffer.alloc(16)) : cipher.final()
 }

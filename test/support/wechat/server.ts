@@ -148,7 +148,9 @@ export class Server {
   async #answer(response: ServerResponse, reply: Reply): Promise<void> {
     if (reply.drop) return void response.destroy()
     if (reply.stall === 'headers') return
-    response.writeHead(reply.status ?? 200, { date: new Date(this.#world.now()).toUTCString(), ...reply.headers })
+    response.sendDate = false
+    if (this.#world.switches.dateHeader) response.setHeader('date', new Date(this.#world.now()).toUTCString())
+    response.writeHead(reply.status ?? 200, reply.headers)
     if (reply.stall === 'body') return void response.write('{')
     const body = reply.json === undefined ? (reply.body ?? '') : JSON.stringify(reply.json, bareIds)
     if (typeof body === 'string' || body instanceof Uint8Array) response.end(body)

@@ -9,7 +9,12 @@ export interface Switches {
   /** Every token gets -14 while this is on. */
   loggedOut: boolean
 
+  /** Whether answers carry a `Date` header. */
+  dateHeader: boolean
+
   longPollMs: number
+  /** A gateway ends an idle poll after this long, with HTTP 524. */
+  gatewayTimeoutMs: number
   /** A message is handed out once; an old cursor does not bring it back. */
   consumeOnDelivery: boolean
   emptyCursor: 'replay' | 'skip'
@@ -54,7 +59,9 @@ export function strictDefaults(): Switches {
     latencyMs: 0,
     stall: {},
     loggedOut: false,
+    dateHeader: true,
     longPollMs: 35_000,
+    gatewayTimeoutMs: Infinity,
     consumeOnDelivery: false,
     emptyCursor: 'replay',
     repeat: false,

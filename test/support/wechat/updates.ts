@@ -7,6 +7,8 @@ export interface RepeatOptions {
   id?: 'same' | 'new' | 'none'
   /** Gives the copy a context token of its own. */
   newToken?: boolean
+  /** Stamps the copy with the present time, and gives its items new ids. */
+  newStamp?: boolean
 }
 
 const cursorAt = (bot: Bot, position: number) => btoa(`${bot.account.botId} ${position}`)
@@ -27,7 +29,7 @@ export async function getUpdates(world: World, bot: Bot, call: Call): Promise<Re
     const onlyOnce = switches.consumeOnDelivery || switches.secondPoller === 'steal'
     return Math.max(Number(position), onlyOnce ? bot.handedOut : 0)
   }
-  const deadline = performance.now() + switches.longPollMs
+  const deadline = performance.now() + Math.min(switches.longPollMs, switches.gatewayTimeoutMs)
   const hasNews = () => !isLoggedIn(world, bot) || bot.inbox.length > start()
   bot.openPolls++
   // Looks again after waking, as another poller may have taken the messages.
@@ -37,6 +39,7 @@ export async function getUpdates(world: World, bot: Bot, call: Call): Promise<Re
   if (call.signal.aborted) return { drop: true }
   if (!isLoggedIn(world, bot)) return SESSION_TIMEOUT
   const msgs = bot.inbox.slice(start())
+  if (msgs.length === 0 && switches.gatewayTimeoutMs < switches.longPollMs) return { status: 524 }
   bot.handedOut = bot.inbox.length
   return answer(msgs, bot.inbox.length)
 }
@@ -81,9 +84,18 @@ export function repeat(world: World, id: string, options: RepeatOptions = {}): s
   throw new Error(`No message has the id ${id}`)
 }
 
-function appendCopy(world: World, bot: Bot, message: Json, { id = 'same', newToken }: RepeatOptions): string {
+function appendCopy(world: World, bot: Bot, message: Json, { id = 'same', newToken, newStamp }: RepeatOptions): string {
   const copy = { ...message }
   if (id !== 'same') copy.message_id = id === 'new' ? world.mintId() : undefined
+  if (newStamp) {
+    const create_time_ms = Math.max(world.now(), message.create_time_ms + 1)
+    const item_list = message.item_list.map((item: Json) => ({
+      ...item,
+      create_time_ms,
+      msg_id: `v1:${world.mintId()}`,
+    }))
+    Object.assign(copy, { create_time_ms, item_list, seq: bot.inbox.length + 1 })
+  }
   if (newToken) {
     copy.context_token = randomText(102)
     bot.chats.get(message.from_user_id)?.sendsByToken.set(copy.context_token, 0)
