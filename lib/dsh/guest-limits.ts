@@ -1,61 +1,75 @@
+import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { find, listen, need, type Agent, type Message } from './dsh.ts'
-import { isGuestSession } from './session-ids.ts'
+import { find, listen, need, rootContext, type Agent, type Session, type SessionEvent } from './dsh.ts'
+import { breakSessionLinks, filterContext } from './guest-context.ts'
+import { reasonToDeny, updateShownTools, type GuestLevel, type ShownTools } from './guest-tools.ts'
+import { isGuestSession, rootOf } from './session-ids.ts'
 
-/** The last four are global only where WeLink's own plugin is installed; ours never gives them to a guest. */
-const OWNER_TOOLS = [
-  'wechat_notify',
-  'wechat_bridge',
-  'welink_conversations',
-  'welink_active_dates',
-  'welink_day_messages',
-  'welink_search_messages',
-]
+type HasFullTools = (sessionId: string) => boolean
 
-interface StepDecision {
-  messages?: Message[]
+/** What one load of the plugin hands to the next. It is kept on `globalThis`, as an upgrade loads this module anew. */
+interface Installed {
+  fiber?: Context['fiber']
+  shown: ShownTools
 }
 
-/** Keeps what is the owner's from guests' agents and their subagents, whether the bridge runs or not. */
-export function confineGuests(ctx: Context): void {
-  barOwnerTools(ctx)
-  breakSessionLinks(ctx)
-}
+const INSTALLED = Symbol.for('dsh-wechat-queue.guest-limits')
 
-/** They are out of sight, and refused if called anyway. */
-function barOwnerTools(ctx: Context): void {
-  ctx.inject(['tools'], (scope) => {
-    need(scope, 'tools').guard(({ name, agent }) => {
-      const isBarred = /^(wechat|welink)_/.test(name) && agent && isGuestSession(ctx, agent.session)
-      return isBarred ? 'Only the owner of this computer may use this tool.' : undefined
-    })
+const nobody: HasFullTools = () => false
+
+/**
+ * Keeps what is the owner's from guests' agents and their subagents. `hasFullTools` is asked at each use, with the id
+ * of the guest's conversation.
+ *
+ * Agents run on while the plugin reloads or is switched off. So the limits are installed on the root context and stay
+ * until the next load replaces them; in between, nobody has full tools.
+ */
+export function confineGuests(ctx: Context, hasFullTools: HasFullTools = nobody): void {
+  let current = hasFullTools
+  ctx.effect(() => () => {
+    current = nobody
   })
-  listen(ctx, 'agent/created', ({ agent }: { agent: Agent }) => {
-    if (!isGuestSession(ctx, agent.session)) return
-    for (const name of OWNER_TOOLS) {
-      try {
-        find(agent.ctx, 'tools')?.restrict({ deny: [name] })
-      } catch {
-        // DSH refuses to hide a tool that is not registered.
-      }
-    }
+  const installed = ((globalThis as { [INSTALLED]?: Installed })[INSTALLED] ??= { shown: new WeakMap() } as Installed)
+  rootContext(ctx).inject(['tools'], (scope) => {
+    install(scope, installed.shown, (id) => current(id))
+    if (installed.fiber !== scope.fiber) void installed.fiber?.dispose()
+    installed.fiber = scope.fiber
   })
 }
 
-/** DSH hands the model any session that a message links to, whoever wrote it. It looks after this listener has run. */
-function breakSessionLinks(ctx: Context): void {
-  listen(ctx, 'agent/pre-step', async ({ agent }: { agent: Agent }, next: () => Promise<StepDecision>) => {
-    const decision = await next()
-    const { messages } = decision
-    return messages && isGuestSession(ctx, agent.session)
-      ? { ...decision, messages: messages.map(withoutSessionLinks) }
-      : decision
+function install(ctx: Context, shown: ShownTools, hasFullTools: HasFullTools): void {
+  const levelOf = (agent?: Agent): GuestLevel | undefined => agent && guestLevel(ctx, agent.session, hasFullTools)
+
+  need(ctx, 'tools').guard((call) => {
+    const level = levelOf(call.agent)
+    return level && reasonToDeny(ctx, call, level)
+  })
+  breakSessionLinks(ctx, (agent) => levelOf(agent) !== undefined)
+  const moveFiltersFirst = filterContext(ctx, (agent) => levelOf(agent) === 'confined')
+
+  // One of these two events comes just before each step.
+  listen(ctx, 'session/event', (session: Session, { type }: SessionEvent) => {
+    if (type !== 'turn/start' && type !== 'step/end') return
+    const agent = find(ctx, 'agents')?.get(session.id)
+    const level = levelOf(agent)
+    if (!agent || !level) return
+    moveFiltersFirst()
+    updateShownTools(shown, agent, level)
   })
 }
 
-function withoutSessionLinks(message: Message): Message {
-  const content = message.content.map((block) =>
-    block.text ? { ...block, text: block.text.replaceAll('dsh-session:', 'dsh-session ') } : block,
-  )
-  return { ...message, content }
+/** Nothing for a session of the owner's. */
+function guestLevel(ctx: Context, session: Session, hasFullTools: HasFullTools): GuestLevel | undefined {
+  const root = rootOf(ctx, session)
+  if (!isGuestSession(ctx, session)) {
+    // A subagent cannot be traced once its parent has gone, but it still works in its guest's folder.
+    const isInGuestFolder = basename(session.header.cwd ?? '').startsWith('wechat-guest-')
+    return isInGuestFolder && root !== session.id && !find(ctx, 'agents')?.get(root) ? 'confined' : undefined
+  }
+  try {
+    return hasFullTools(root) ? 'full' : 'confined'
+  } catch {
+    // A setting that cannot be read grants nothing.
+    return 'confined'
+  }
 }

@@ -2,11 +2,12 @@ import { existsSync, globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
-import { endings, exchange, needsApproval, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
+import { endings, exchange, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { FRIEND, startWeLink } from '../support/welink.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const BOB = 'o9Bob@im.wechat'
+const FULL_TOOLS = new URL('../support/full-tools-plugin.mjs', import.meta.url)
 const ownerTools = ({ tools }) => tools.filter((name) => /^(wechat|welink)_/.test(name))
 const isAlive = (pid: number) => {
   try {
@@ -30,7 +31,7 @@ describe.concurrent('guests', () => {
     phone.say('private errand')
     await model.waitFor('private task')
 
-    model.on('make mine', bash('touch mine'))
+    model.on('make mine', call('write', { file_path: 'mine', content: '' }))
     const request = await turnFrom(rig, 'make mine', ann)
     expect(globSync(join(rig.dataDir, 'guests/*/mine'))).toHaveLength(1)
     expect(JSON.stringify(request.messages)).toContain('workspace-write')
@@ -39,10 +40,15 @@ describe.concurrent('guests', () => {
     const target = join(rig.workspace, 'intruder')
     model.on(
       'ask for more',
-      needsApproval(`touch ${target}`, { sandbox_permissions: 'danger-full-access' }),
+      call('write', {
+        file_path: target,
+        content: '',
+        sandbox_permissions: 'danger-full-access',
+        justification: 'Why',
+      }),
       reportResults,
     )
-    expect(await exchange(ann, 'ask for more')).toMatch(/^results: .*rejected/)
+    expect(await exchange(ann, 'ask for more')).toMatch(/^results: Error: A guest/)
     expect(existsSync(target)).toBe(false)
     const barred = ['/permission danger-full-access', '/yes', '/sessions', `/sessions ${owners.sessionId}`, '/cwd /']
     for (const command of [...barred, '/preset code', `/trust ${BOB}`, `/distrust ${ANN}`, '/trustlist']) {
@@ -73,12 +79,12 @@ describe.concurrent('guests', () => {
     expect(phone.texts.join()).not.toContain('🔐')
   })
 
-  it('offers the WeChat and WeLink tools to the owner’s agents and subagents, and to none of a guest’s', async (test) => {
+  it('offers the WeChat and WeLink tools to the owner’s agents and subagents, and to none of a guest’s with full tools', async (test) => {
     const welink = await startWeLink()
     test.onTestFinished(() => welink.close())
     const { baseUrl, tokenFile } = welink
     const patches = [{ id: 'wechat-queue-welink', config: { baseUrl, tokenFile, allowedConversations: [FRIEND] } }]
-    const rig = await startRig({ config: { allowFrom: [ANN] }, patches })
+    const rig = await startRig({ config: { allowFrom: [ANN] }, patches, plugins: [FULL_TOOLS] })
     const { model } = rig
 
     /** The requests of an agent, its subagent, and a fork of that, after each has called the tools. */
@@ -114,14 +120,16 @@ describe.concurrent('guests', () => {
   })
 
   it('admits by /trust, and revokes at once by /distrust or by an edit of allowFrom', async () => {
-    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] } })
+    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] }, plugins: [FULL_TOOLS] })
     const { model } = rig
     const [ann, bob] = [ANN, BOB].map(rig.wechat.phoneOf)
     const refused = ann.say('let me in')
     await rig.until(async () => (await rig.ask('/trustlist')).includes(`Recently refused:\n${ANN}`))
     expect(rig.states(refused)).toEqual([])
     expect(await rig.ask('/trust Ann')).toContain('whole user id')
-    expect(await rig.ask(`/trust “${ANN.toUpperCase()}”。`)).toMatch(/^o9Ann@im.wechat is now a guest.*can read files/s)
+    expect(await rig.ask(`/trust “${ANN.toUpperCase()}”。`)).toMatch(
+      /^o9Ann@im.wechat is now a guest.*only its own folder/s,
+    )
     const { sessionId } = await turnFrom(rig, 'hello', bob)
     await rig.restart()
     // An agent that the GUI holds outlives the reload that an edit causes.
@@ -154,7 +162,7 @@ describe.concurrent('guests', () => {
   })
 
   it('stops what a revoked guest left in the background, and lets only the owner wake their agent again', async () => {
-    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] } })
+    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] }, plugins: [FULL_TOOLS] })
     const { model } = rig
     const bob = rig.wechat.phoneOf(BOB)
     const { sessionId } = await turnFrom(rig, 'hello', bob)
