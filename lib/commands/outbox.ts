@@ -12,8 +12,9 @@ export function next({ outbox, wording }: OutboxParts, { sender }: Call): string
   return outbox.release(sender) ? '' : wording.outbox.nothingHeld
 }
 
-export function resend({ wording }: OutboxParts): string {
-  return wording.outbox.nothingHeld
+/** What it resends is its reply. */
+export function resend({ outbox, wording }: OutboxParts, { sender }: Call): string {
+  return outbox.resend(sender) ? '' : wording.outbox.nothingToResend
 }
 
 /** The last thing that /stop can do. Gives the reply, or nothing if no answer is being sent. */
@@ -23,10 +24,11 @@ export function stopSending({ outbox, wording }: OutboxParts, sender: string): s
 
 /** The lines of /status about what waits to be sent. */
 export function outboxStatus({ outbox, wording: { outbox: words } }: OutboxParts, sender: string): string[] {
-  const { held, aside, unconfirmed } = outbox.status(sender)
+  const { held, aside, unconfirmed, missingFiles } = outbox.status(sender)
   return [
     held > 0 && words.held(held),
     aside > 0 && words.aside(aside),
-    unconfirmed > 0 && words.unconfirmed(unconfirmed),
+    unconfirmed > 0 && words.offerResend(unconfirmed),
+    missingFiles > 0 && words.missingFiles(missingFiles),
   ].filter((line) => line !== false)
 }

@@ -1,9 +1,11 @@
 /** WeChat's rationing, and the bridge's own: when a mailbox or an item may be sent. */
-import type { Item, Mailbox } from './mailbox.ts'
+import type { Item } from './item.ts'
+import type { Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
 
 const MINUTE_MS = 60_000
 const HOUR_MS = 60 * MINUTE_MS
+export const DAY_MS = 24 * HOUR_MS
 
 /** Few and far apart, as attempts during a penalty are reported to lengthen it. After these, the user has to write. */
 const RETRIES_AFTER_REFUSAL_MS = [2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS]
@@ -13,7 +15,7 @@ export const LAST_RESEND_MS = 30_000
 
 const NOTIFICATION_RATIONS = [
   { most: 6, perMs: HOUR_MS },
-  { most: 50, perMs: 24 * HOUR_MS },
+  { most: 50, perMs: DAY_MS },
 ]
 
 /** Sends that acknowledgements and progress notices leave for answers. */
@@ -29,29 +31,32 @@ export function holdOf(mailbox: Mailbox, bot: string | undefined, sendBudget: nu
   if (!bot) return { reason: 'logged-out', until: Infinity }
   if (mailbox.window?.bot !== bot) return { reason: 'not-written', until: Infinity }
   if (mailbox.spent.length >= sendBudget) return { reason: 'budget', until: Infinity }
-  if (!mailbox.refusal) return undefined
+  // A time in the future was read from a wrong clock.
+  if (!mailbox.refusal || mailbox.refusal.at > now) return undefined
   const until = mailbox.refusal.at + refusalDelayMs(mailbox.refusal.count)
   return until > now ? { reason: 'refused', until } : undefined
 }
 
 /** How long to wait after this many refusals in a row, unless the user writes. */
-export function refusalDelayMs(refusals: number): number {
+function refusalDelayMs(refusals: number): number {
   return RETRIES_AFTER_REFUSAL_MS[refusals - 1] ?? Infinity
 }
 
 /** How long to wait after this many sends in a row whose outcome is unknown. */
-export function resendDelayMs(silences: number): number {
-  return Math.min(LAST_RESEND_MS, FIRST_RESEND_MS * 2 ** (silences - 1))
+export function resendDelayMs(failures: number): number {
+  return Math.min(LAST_RESEND_MS, FIRST_RESEND_MS * 2 ** (failures - 1))
 }
 
 /** The note that the next bubble has to carry, if it is the last that the budget allows. */
-export function lastNoteFor(mailbox: Mailbox | undefined, { limits, wording }: OutboxSetup): string | undefined {
-  return mailbox?.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined
+export function lastNoteFor(mailbox: Mailbox, { limits, wording }: OutboxSetup): string | undefined {
+  return mailbox.spent.length === limits.sendBudget - 1 ? wording.budgetSpent : undefined
 }
 
 /** When a further notification may go, if those at the given times went before it. */
-export function nextNotificationAt(notified: number[]): number {
-  return Math.max(...NOTIFICATION_RATIONS.map(({ most, perMs }) => (notified.at(-most) ?? -Infinity) + perMs))
+export function nextNotificationAt(notified: number[], now: number): number {
+  // Times in the future were read from a wrong clock.
+  const past = notified.filter((time) => time <= now)
+  return Math.max(...NOTIFICATION_RATIONS.map(({ most, perMs }) => (past.at(-most) ?? -Infinity) + perMs))
 }
 
 export function isRationed(item: Item): boolean {
@@ -64,7 +69,7 @@ export function dueItems(mailbox: Mailbox, now: number): Item[] {
   return [...mailbox.items.values()].filter((item) => {
     if (item.aside || (item.after && mailbox.items.has(item.after))) return false
     if (!isRationed(item)) return true
-    if (nextNotificationAt(notified) > now) return false
+    if (nextNotificationAt(notified, now) > now) return false
     notified.push(now)
     return true
   })

@@ -1,151 +1,124 @@
-import type { Bubble, Outgoing, Sent } from '../journal/outbox-entries.ts'
+/** One person's share of the outbox's state. Only `Mailboxes.apply` calls the functions that change it. */
+import type { Bubble, ItemRef, Outgoing } from '../journal/outbox-entries.ts'
+import { answerId, isAnswer, isUnconfirmed, type Item } from './item.ts'
 
-const DAY_MS = 86_400_000
+export type { Item }
 
-/** An outgoing text or file, and how far it has come. */
-export interface Item extends Outgoing {
-  /** The day of the journal file that holds it; none if it lives in memory only. */
-  day?: string
-  /** Where in the text the next bubble begins. */
-  offset: number
-  /** Its key has served as a `client_id`. */
-  tried?: boolean
-  /** How often it was refused as the first send after a message from the user. */
-  strikes: number
-  /** A shorter bubble length, once it is suspected of being too long. */
-  limit?: number
-  /** It waits for /next. */
-  aside?: boolean
-  /** A part of it could not be sent, and the user was told. */
-  failed?: boolean
-  unconfirmed?: boolean
+/** All that waits for one person, and what is known of the right to send to them. Plain data. */
+export interface Mailbox {
+  to: string
+  /** What is still to be sent, oldest first. */
+  items: Map<string, Item>
+  /** Answers that WeChat did not confirm and files that could not be sent, until they are resent or expire. */
+  undelivered: Map<string, Item>
+  /** The bot that the user last wrote to, and the token of that message. */
+  window?: { bot: string; contextToken?: string }
+  /** The times of the sends since the user last wrote. */
+  spent: number[]
+  /** The times at which the last day's notifications began to go out. */
+  notified: number[]
+  /** When the latest send ended, so that a restart keeps the pace. */
+  lastSentAt: number
+  /** Nothing has been tried since the user last wrote. */
+  isFresh: boolean
+  /** The latest bubble said that the budget is spent. */
+  isBudgetSpent: boolean
+  refusal?: { at: number; count: number; code?: string }
+  /** Bubbles whose outcome is not known: at most one ordinary and one urgent. */
+  pending: Bubble[]
+  unconfirmedInARow: number
 }
 
-/** All that waits for one person, and what is known of the right to send to them. */
-export class Mailbox {
-  readonly to: string
-  /** Oldest first. */
-  readonly items = new Map<string, Item>()
-  /** The bot that the user last wrote to, and the token of that message. */
-  window: { bot: string; contextToken?: string } | undefined
-  /** The times of the sends since the user last wrote. */
-  spent: number[] = []
-  /** The times at which the last day's notifications began to go out. */
-  notified: number[] = []
-  /** Nothing has been tried since the user last wrote. */
-  isFresh = false
-  refusal: { at: number; count: number; code?: string } | undefined
-  /** The bubble that was tried and whose outcome is not known. */
-  pending: Bubble | undefined
-  /** How many bubbles in a row WeChat took without confirming them. */
-  unconfirmed = 0
-
-  constructor(to: string) {
-    this.to = to
+export function emptyMailbox(to: string): Mailbox {
+  return {
+    to,
+    items: new Map(),
+    undelivered: new Map(),
+    spent: [],
+    notified: [],
+    lastSentAt: 0,
+    isFresh: false,
+    isBudgetSpent: false,
+    pending: [],
+    unconfirmedInARow: 0,
   }
+}
 
-  add(outgoing: Outgoing, day?: string): Item {
-    const item = { ...outgoing, day, offset: 0, strikes: 0 }
-    this.items.set(item.key, item)
-    return item
-  }
+/** Those of the named items that are still to be sent. */
+export function itemsOf({ items }: Mailbox, refs: ItemRef[]): Item[] {
+  return refs.flatMap(({ key }) => items.get(key) ?? [])
+}
 
-  heard(bot: string, contextToken: string | undefined, writtenAt: number, receivedAt: number): void {
-    this.window = {
-      bot,
-      contextToken: contextToken ?? (this.window?.bot === bot ? this.window.contextToken : undefined),
-    }
-    // WeChat began its count when the user wrote, which may be a while before the message got here.
-    this.spent = this.spent.filter((time) => time > writtenAt && time <= receivedAt)
-    this.isFresh = true
-    this.refusal = undefined
-  }
+/** All that is still to be sent or may be resent. */
+export function keptItems({ items, undelivered }: Mailbox): Item[] {
+  return [...items.values(), ...undelivered.values()]
+}
 
-  tried(bubble: Bubble): void {
-    for (const item of this.itemsOf(bubble)) item.tried = true
-    this.pending = bubble
-  }
+export function add(mailbox: Mailbox, outgoing: Outgoing, day: string, postedAt: number): Item {
+  const { kind } = outgoing
+  if (kind === 'progress' || kind === 'resend-notice') remove(mailbox, ofKind(mailbox, kind))
+  if (kind === 'resend-notice') for (const item of mailbox.undelivered.values()) item.resendOffered = true
+  const item = { ...outgoing, day, postedAt, offset: 0, strikes: 0 }
+  mailbox.items.set(item.key, item)
+  return item
+}
 
-  settle(sent: Sent, at: number): void {
-    const bubble = this.pending?.clientId === sent.clientId ? this.pending : undefined
-    const items = this.itemsOf(sent)
-    if (bubble) this.pending = undefined
-    // Again, in case the bubble's own line is damaged: WeChat would swallow another text under the same id.
-    for (const item of items) item.tried = true
-    switch (sent.outcome) {
-      case 'accepted':
-      case 'unconfirmed':
-        this.refusal = undefined
-        this.unconfirmed = sent.outcome === 'accepted' ? 0 : this.unconfirmed + 1
-        for (const item of items) this.#noteSent(item, sent.outcome === 'unconfirmed', at)
-        this.#advance(sent)
-        this.spent.push(at)
-        break
-      case 'outdated':
-        return
-      case 'dropped':
-        this.spent.push(at)
-        break
-      case 'refused':
-        this.refusal = { at, count: (this.refusal?.count ?? 0) + 1, code: sent.code }
-        if (this.isFresh) for (const item of items) item.strikes++
-        break
-      case 'halved':
-        for (const item of items) item.limit = bubble?.text ? bubble.text.length >> 1 : undefined
-        break
-      case 'aside':
-        // Without the bubble's own line there is nothing to keep aside, so its text stays in line.
-        if (!bubble) break
-        this.#keepAside(bubble, items)
-        for (const item of items) Object.assign(item, { strikes: 0, failed: true })
-        this.#advance(sent)
-    }
-    this.isFresh = false
+export function remove(mailbox: Mailbox, refs: ItemRef[]): void {
+  for (const item of itemsOf(mailbox, refs)) item.failed = true
+  for (const { key } of refs) {
+    mailbox.items.delete(key)
+    mailbox.undelivered.delete(key)
   }
+}
 
-  /** Gives up on a file that cannot be uploaded. */
-  discard(key: string): void {
-    const item = this.items.get(key)
-    if (item) item.failed = true
-    this.items.delete(key)
-  }
+/** A message from the user renews the right to send. */
+export function renewWindow(
+  mailbox: Mailbox,
+  { bot, contextToken, lagMs = 0 }: { bot: string; contextToken?: string; lagMs?: number },
+  receivedAt: number,
+): void {
+  const { window } = mailbox
+  const held = [...mailbox.items.values()].filter((item) => isAnswer(item) && !item.aside)
+  if (held.length > 0 && (mailbox.isBudgetSpent || mailbox.refusal)) markLatestCutOff(mailbox, held)
+  mailbox.window = { bot, contextToken: contextToken ?? (window?.bot === bot ? window.contextToken : undefined) }
+  // WeChat began its count when the user wrote, which may be a while before the message got here.
+  mailbox.spent = mailbox.spent.filter((time) => time > receivedAt - lagMs && time <= receivedAt)
+  mailbox.isFresh = true
+  mailbox.isBudgetSpent = false
+  mailbox.refusal = undefined
+}
 
-  /** Sets the unsent answers aside, or brings back all that was set aside. */
-  setAside(aside: boolean): void {
-    for (const item of this.items.values()) if (item.kind === 'answer') item.aside = aside
-  }
+export function setAside(mailbox: Mailbox, refs: ItemRef[] = ofKind(mailbox, 'answer')): void {
+  const items = itemsOf(mailbox, refs)
+  markLatestCutOff(mailbox, items)
+  for (const item of items) item.aside = 'latest'
+}
 
-  itemsOf({ parts }: Pick<Bubble, 'parts'>): Item[] {
-    return parts.flatMap(({ key }) => this.items.get(key) ?? [])
-  }
+export function release(mailbox: Mailbox, refs: ItemRef[] = ofKind(mailbox, 'answer')): void {
+  for (const item of itemsOf(mailbox, refs)) item.aside = undefined
+}
 
-  #noteSent(item: Item, isUnconfirmed: boolean, at: number): void {
-    item.strikes = 0
-    item.unconfirmed ||= isUnconfirmed
-    if (item.kind !== 'notification' || item.file || item.offset > 0) return
-    this.notified = [...this.notified.filter((time) => time > at - DAY_MS), at]
+/** Puts items back in line, each from its first bubble that may not have arrived. */
+export function resend(mailbox: Mailbox, refs: ItemRef[]): void {
+  for (const { key } of refs) {
+    const item = mailbox.undelivered.get(key) ?? mailbox.items.get(key)
+    if (!item) continue
+    const { to, kind, message, session, text, file, after, day, postedAt } = item
+    const offset = item.unconfirmedFrom ?? item.offset
+    const outgoing = { key, to, kind, message, session, text, file, after }
+    const asFile = item.asFile && offset > 0
+    mailbox.undelivered.delete(key)
+    Object.assign(add(mailbox, outgoing, day, postedAt), { offset, asFile, tried: true })
   }
+  if (![...mailbox.undelivered.values()].some(isUnconfirmed)) remove(mailbox, ofKind(mailbox, 'resend-notice'))
+}
 
-  #advance({ parts }: Sent): void {
-    for (const { key, end } of parts) {
-      const item = this.items.get(key)
-      if (item) item.offset = end
-      if (item && end >= (item.text?.length ?? 0)) this.items.delete(key)
-    }
-  }
+/** These items are now what /next continues, in place of any other answer that was set aside. */
+function markLatestCutOff(mailbox: Mailbox, cutOff: Item[]): void {
+  const answers = new Set(cutOff.map(answerId))
+  for (const item of mailbox.items.values()) if (item.aside && !answers.has(answerId(item))) item.aside = 'earlier'
+}
 
-  /** The bubble becomes a text of its own, so that the rest of its answer can go on without it. */
-  #keepAside(bubble: Bubble, items: Item[]): void {
-    const kept = items.find((item) => item.day)
-    if (!kept || bubble.text === undefined) return
-    const text = bubble.text.slice(0, bubble.text.length - (bubble.noteLength ?? 0))
-    const outgoing = {
-      key: `${bubble.clientId}-aside`,
-      to: this.to,
-      kind: 'answer',
-      message: kept.message,
-      text,
-    } as const
-    this.add(outgoing, kept.day).aside = true
-  }
+function ofKind({ items }: Mailbox, kind: Outgoing['kind']): Item[] {
+  return [...items.values()].filter((item) => item.kind === kind)
 }

@@ -1,67 +1,73 @@
 import type { Entry } from '../journal/entries.ts'
 import type { Projection } from '../journal/projection.ts'
-import { Mailbox } from './mailbox.ts'
+import { add, emptyMailbox, itemsOf, keptItems, release, remove, renewWindow, resend, setAside } from './mailbox.ts'
+import type { Mailbox } from './mailbox.ts'
+import { applyBubble, applySent, giveUpFile } from './progress.ts'
 
 /** The outbox's state, as the journal has it. */
-export class Mailboxes implements Projection {
-  readonly #byUser = new Map<string, Mailbox>()
-  /** When the latest send ended, so that a restart keeps the pace. */
-  lastSentAt = 0
+export class Mailboxes implements Projection<Map<string, Mailbox>> {
+  #byUser = new Map<string, Mailbox>()
 
+  /** For reading only. Someone who is not in the journal gets an empty one, which is not kept. */
   of(user: string): Mailbox {
-    let mailbox = this.#byUser.get(user)
-    if (!mailbox) this.#byUser.set(user, (mailbox = new Mailbox(user)))
-    return mailbox
-  }
-
-  /** Unlike `of`, it keeps nothing of someone who is not in the journal. */
-  find(user: string): Mailbox | undefined {
-    return this.#byUser.get(user)
+    return this.#byUser.get(user) ?? emptyMailbox(user)
   }
 
   all(): Mailbox[] {
     return [...this.#byUser.values()]
   }
 
-  apply(line: Entry, day: string): void {
-    switch (line.type) {
+  apply(entry: Entry, day: string): void {
+    switch (entry.type) {
       case undefined:
-        if (line.state === 'received' && line.bot) {
-          const at = Date.parse(line.at)
-          this.of(line.from).heard(line.bot, line.contextToken, at - (line.lagMs ?? 0), at)
+        if (entry.state === 'received' && entry.bot) {
+          renewWindow(this.#open(entry.from), { ...entry, bot: entry.bot }, Date.parse(entry.at))
         }
         break
       case 'bubble':
-        this.of(line.to).tried(line)
+        applyBubble(this.#open(entry.to), entry)
         break
       case 'sent':
-        this.lastSentAt = Date.parse(line.at)
-        this.of(line.to).settle(line, this.lastSentAt)
+        applySent(this.#open(entry.to), entry, Date.parse(entry.at))
+        break
+      case 'upload-retry':
+        for (const item of itemsOf(this.of(entry.to), [entry])) item.uploadFailures = (item.uploadFailures ?? 0) + 1
         break
       case 'upload-failed':
-        this.of(line.to).discard(line.key)
+        for (const item of itemsOf(this.of(entry.to), [entry])) giveUpFile(this.of(entry.to), item, entry.code)
         break
       case 'set-aside':
+        setAside(this.of(entry.to), entry.items)
+        break
       case 'release':
-        this.of(line.to).setAside(line.type === 'set-aside')
+        release(this.of(entry.to), entry.items)
+        break
+      case 'resend':
+        resend(this.of(entry.to), entry.items)
+        break
+      case 'withdraw':
+      case 'expire':
+        remove(this.of(entry.to), entry.items)
     }
-    for (const outgoing of line.out ?? []) this.of(outgoing.to).add(outgoing, day)
+    for (const outgoing of entry.out ?? []) add(this.#open(outgoing.to), outgoing, day, Date.parse(entry.at))
   }
 
-  save(): object {
-    return {
-      mailboxes: this.all().map((mailbox) => Object.fromEntries(Object.entries(mailbox))),
-      lastSentAt: this.lastSentAt,
-    }
+  save(): Map<string, Mailbox> {
+    return this.#byUser
   }
 
-  restore({ mailboxes, lastSentAt }: { mailboxes: Mailbox[]; lastSentAt: number }): void {
-    for (const saved of mailboxes) Object.assign(this.of(saved.to), saved)
-    this.lastSentAt = lastSentAt
+  restore(saved: Map<string, Mailbox>): void {
+    this.#byUser = saved
   }
 
   oldestDay(): string | undefined {
-    const days = this.all().flatMap((mailbox) => [...mailbox.items.values()].flatMap(({ day }) => day ?? []))
-    return days.sort()[0]
+    const items = this.all().flatMap(keptItems)
+    return items.map(({ day }) => day).sort()[0]
+  }
+
+  #open(user: string): Mailbox {
+    const mailbox = this.of(user)
+    this.#byUser.set(user, mailbox)
+    return mailbox
   }
 }

@@ -1,25 +1,37 @@
+import type { Outgoing, OutgoingFile } from '../journal/outbox-entries.ts'
 import { dueItems, holdOf, isRationed, type Hold } from './budget.ts'
-import { newClientId, type Outgoing, type OutgoingFile } from '../journal/outbox-entries.ts'
-import type { Item, Mailbox } from './mailbox.ts'
+import { newClientId } from './client-id.ts'
+import { expireItems } from './expiry.ts'
+import { countAnswers, isAnswer, isPassing, isUnconfirmed, refTo, type Item } from './item.ts'
+import { add, emptyMailbox, itemsOf, keptItems, type Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
-import { Sender } from './sender.ts'
-import type { UnjournaledLetter } from './unjournaled.ts'
+import { Senders } from './senders.ts'
 
 /** Why something has not been sent. */
 export type Obstacle = Hold['reason'] | 'rationed' | 'network' | 'disk'
 
 export type Fate = 'sent' | 'unconfirmed' | 'failed' | 'waiting' | Obstacle
 
-export interface Letter extends Pick<Outgoing, 'to' | 'kind' | 'message'> {
+export interface Letter extends Pick<Outgoing, 'to' | 'kind' | 'message' | 'session'> {
   text: string
   files?: OutgoingFile[]
 }
 
+export interface PassingLetter extends Omit<Letter, 'files'>, Pick<Outgoing, 'document'> {
+  kind: 'prompt' | 'progress' | 'disk-notice'
+}
+
 export interface MailboxStatus {
-  /** Answers and files that wait, apart from those set aside. */
+  /** Texts and files that wait, apart from those set aside. */
   held: number
+  /** Texts and files that /next would continue. */
   aside: number
+  /** Answers that WeChat did not confirm, and that have not been resent. */
   unconfirmed: number
+  /** The latest sends of any kind that WeChat did not confirm. */
+  unconfirmedInARow: number
+  /** Files that could not be sent, and that have not been resent. */
+  missingFiles: number
   obstacle?: Obstacle
   code?: string
 }
@@ -34,127 +46,176 @@ export function enclose({ text, files = [], ...address }: Letter): { out: Outgoi
 /** Everything that the bridge says goes through here. */
 export class Outbox {
   readonly #setup: OutboxSetup
-  readonly #sender: Sender
-  #closed = false
+  readonly #senders: Senders
 
   constructor(setup: OutboxSetup) {
+    const { journal, mailboxes } = setup
     this.#setup = setup
-    this.#sender = new Sender(setup)
-    setup.journal.on('fault', () => this.wake())
-    setup.journal.on('entry', (line) => {
+    this.#senders = new Senders(setup)
+    for (const { to, items } of mailboxes.all()) this.#record('withdraw', to, [...items.values()].filter(isPassing))
+    this.#expire()
+    journal.on('day', () => this.#expire())
+    journal.on('fault', () => this.#senders.changed())
+    journal.on('entry', (entry) => {
       // A message that gets through is a good moment to try again.
-      if (line.type === undefined && line.state === 'received') this.#sender.resends.delete(this.#mailbox(line.from))
-      this.#sender.wake()
+      if (entry.type === undefined && entry.state === 'received') this.#senders.resends.delete(entry.from)
+      this.#senders.changed()
     })
+    // By then the caller has finished its wiring.
+    queueMicrotask(() => this.wake())
   }
 
-  /** Call this when the link or who is admitted has changed. */
+  /** Call this when a connection, its health or who is admitted has changed. What has failed is retried at once. */
   wake(): void {
-    this.#sender.wake()
-    this.#sender.progress.notify()
+    this.#expire()
+    this.#senders.retryNow()
   }
 
   /** Journals a letter that ends no message. */
   post(letter: Letter): Item[] {
     const { out } = enclose(letter)
     this.#setup.journal.append({ type: 'post', out })
-    const { items } = this.#mailbox(letter.to)
-    return out.flatMap(({ key }) => items.get(key) ?? [])
+    return itemsOf(this.#mailbox(letter.to), out)
   }
 
-  /** Adds a text that is only worth sending until `signal` is aborted, and not after a restart. */
-  postPassing(letter: Letter & { kind: 'prompt' | 'progress' }, signal: AbortSignal): Item {
-    const mailbox = this.#mailbox(letter.to)
-    // The newest word on progress replaces any that has not gone yet.
-    for (const { key, kind } of mailbox.items.values()) {
-      if (kind === 'progress' && letter.kind === 'progress') mailbox.items.delete(key)
+  /** Journals a text that is withdrawn when `signal` aborts, or else at the next start. */
+  postPassing(letter: PassingLetter, signal: AbortSignal): Item {
+    const { to } = letter
+    const outgoing = { key: newClientId(), ...letter, text: letter.text.trimEnd() }
+    if (!signal.aborted && !this.#senders.isClosed) {
+      this.#setup.journal.append({ type: 'post', out: [outgoing] })
+      const withdraw = (): void => {
+        if (!this.#senders.isClosed) this.#record('withdraw', to, itemsOf(this.#mailbox(to), [outgoing]))
+        this.#senders.changed()
+      }
+      signal.addEventListener('abort', withdraw, { once: true })
     }
-    const item = mailbox.add({ key: newClientId(), ...letter, text: letter.text.trimEnd() })
-    signal.addEventListener('abort', () => {
-      mailbox.items.delete(item.key)
-      this.wake()
-    })
-    if (signal.aborted) mailbox.items.delete(item.key)
-    this.#sender.wake()
-    return item
+    return this.#mailbox(to).items.get(outgoing.key) ?? { ...add(emptyMailbox(to), outgoing, '', 0), failed: true }
   }
 
-  /** Sends a text without the journal: because that cannot be written, or the reader may not be in it. */
-  postUnjournaled(letter: UnjournaledLetter): void {
-    this.#sender.unjournaled.add(letter)
-    this.#sender.wake()
+  /**
+   * With a `signal`: says that the journal cannot be written, until the signal aborts.
+   * Without: makes one attempt to answer someone who must not be in the journal.
+   */
+  postUnjournaled(letter: { to: string; text: string; contextToken?: string; signal?: AbortSignal }): void {
+    const { to, text, contextToken, signal } = letter
+    if (signal) return void this.postPassing({ to, text, kind: 'disk-notice' }, signal)
+    const carrier = this.#setup.carrier(to)
+    if (!carrier || this.#senders.isClosed) return
+    const cut = this.#setup.cutter(text)
+    for (let offset = 0; offset < text.length;) {
+      const bubble = cut(offset, this.#setup.limits.bubbleChars)
+      this.#senders.of(carrier.bot).sendOnce(carrier, { to, contextToken, clientId: newClientId(), text: bubble.text })
+      offset = bubble.end
+    }
   }
 
   /** Keeps journaled items from being sent before `until` settles. */
   defer(out: Outgoing[], until: Promise<void>): void {
-    for (const { key } of out) this.#sender.deferred.add(key)
+    for (const { key } of out) this.#senders.deferred.add(key)
     void until.finally(() => {
-      for (const { key } of out) this.#sender.deferred.delete(key)
-      this.#sender.wake()
+      for (const { key } of out) this.#senders.deferred.delete(key)
+      this.#senders.changed()
     })
   }
 
-  /** Sets the unsent answers aside until `release`. Gives whether there were any. */
+  /** Sets the unsent answers aside. Gives whether there were any. */
   setAside(to: string): boolean {
-    const hasAny = [...this.#mailbox(to).items.values()].some((item) => item.kind === 'answer' && !item.aside)
-    if (hasAny) this.#setup.journal.append({ type: 'set-aside', to })
-    return hasAny
+    const answers = [...this.#mailbox(to).items.values()].filter((item) => item.kind === 'answer' && !item.aside)
+    return this.#record('set-aside', to, answers)
   }
 
-  /** Brings back what was set aside. Gives whether anything is now on its way. */
+  /** Continues what was last cut off. Gives whether anything is now on its way. */
   release(to: string): boolean {
-    if (this.status(to).aside > 0) this.#setup.journal.append({ type: 'release', to })
-    return dueItems(this.#mailbox(to), Date.now()).some((item) => item.day)
+    const mailbox = this.#mailbox(to)
+    const latest = [...mailbox.items.values()].filter((item) => item.aside === 'latest')
+    this.#record('release', to, latest)
+    return dueItems(mailbox, Date.now()).some((item) => !isPassing(item))
+  }
+
+  /**
+   * Sends again the answers that WeChat did not confirm and the files that could not be sent. Given a message, it does
+   * so for that message only, and includes what is set aside. Gives whether there was any.
+   */
+  resend(to: string, message?: string): boolean {
+    const mailbox = this.#mailbox(to)
+    const items = keptItems(mailbox).filter((item) => {
+      const isUndelivered = mailbox.undelivered.has(item.key)
+      if (message === undefined) return isUndelivered || (item.aside && isUnconfirmed(item))
+      return item.message === message && (isUndelivered || item.aside)
+    })
+    return this.#record('resend', to, items)
   }
 
   contextToken(to: string): string | undefined {
-    return this.#setup.mailboxes.find(to)?.window?.contextToken
+    return this.#mailbox(to).window?.contextToken
   }
 
   /** When the first send of an item began. */
   beganAt(item: Item): number | undefined {
-    return this.#sender.began.get(item)
+    return this.#senders.began.get(item)
   }
 
+  /** When WeChat had returned a message id for every bubble of an item and for its document, on the local clock. */
+  confirmedAt(item: Item): number | undefined {
+    return item.confirmedAt
+  }
+
+  /** An item that was withdrawn before all of it had gone counts as `failed`. */
   fateOf(item: Item): Fate {
     const mailbox = this.#mailbox(item.to)
-    if (!mailbox.items.has(item.key)) return item.failed ? 'failed' : item.unconfirmed ? 'unconfirmed' : 'sent'
+    if (!mailbox.items.has(item.key)) return item.failed ? 'failed' : isUnconfirmed(item) ? 'unconfirmed' : 'sent'
     const text = (item.after && mailbox.items.get(item.after)) || item
     const isOverRation = isRationed(text) && !dueItems(mailbox, Date.now()).includes(text)
     return this.#obstacleOf(mailbox) ?? (isOverRation ? 'rationed' : 'waiting')
   }
 
-  /** Waits until `isDone` holds, checking after every send, for `atMostMs` or until the outbox closes. */
+  /** Waits until `isDone` holds, checking whenever a fate may have changed, for `atMostMs` or until the outbox closes. */
   async until(isDone: () => boolean, atMostMs = Infinity): Promise<void> {
     const deadline = performance.now() + atMostMs
-    while (!isDone() && !this.#closed && performance.now() < deadline) {
-      await this.#sender.progress.wait(deadline - performance.now())
+    while (!isDone() && !this.#senders.isClosed && performance.now() < deadline) {
+      await this.#senders.progress.wait(deadline - performance.now())
     }
   }
 
   status(to: string): MailboxStatus {
     const mailbox = this.#mailbox(to)
-    const items = [...mailbox.items.values()].filter((item) => item.day)
-    const aside = items.filter((item) => item.aside).length
-    const isOverRation = items.some(isRationed) && dueItems(mailbox, Date.now()).length === 0
-    const obstacle = this.#obstacleOf(mailbox) ?? (isOverRation ? 'rationed' : undefined)
-    const code = this.#sender.resends.get(mailbox)?.code ?? mailbox.refusal?.code
-    return { held: items.length - aside, aside, unconfirmed: mailbox.unconfirmed, obstacle, code }
+    const held = [...mailbox.items.values()].filter((item) => !isPassing(item) && !item.aside)
+    const kept = keptItems(mailbox).filter(isAnswer)
+    const isOverRation = held.some(isRationed) && dueItems(mailbox, Date.now()).length === 0
+    return {
+      held: held.length,
+      aside: kept.filter((item) => item.aside === 'latest').length,
+      unconfirmed: countAnswers(kept.filter(isUnconfirmed)),
+      unconfirmedInARow: mailbox.unconfirmedInARow,
+      missingFiles: kept.filter(({ file, failed }) => file && failed).length,
+      obstacle: this.#obstacleOf(mailbox) ?? (isOverRation ? 'rationed' : undefined),
+      code: this.#senders.resends.get(to)?.code ?? mailbox.refusal?.code,
+    }
   }
 
-  async close(): Promise<void> {
-    this.#closed = true
-    await this.#sender.close()
+  close(): Promise<void> {
+    return this.#senders.close()
   }
 
   #mailbox(user: string): Mailbox {
     return this.#setup.mailboxes.of(user)
   }
 
+  /** Journals a change to these items, and gives whether there are any. */
+  #record(type: 'withdraw' | 'set-aside' | 'release' | 'resend', to: string, items: Item[]): boolean {
+    if (items.length > 0) this.#setup.journal.append({ type, to, items: items.map(refTo) })
+    return items.length > 0
+  }
+
+  #expire(): void {
+    if (!this.#senders.isClosed) expireItems(this.#setup)
+  }
+
   #obstacleOf(mailbox: Mailbox): Obstacle | undefined {
     const { journal, limits } = this.#setup
     if (journal.fault) return 'disk'
-    const hold = holdOf(mailbox, this.#setup.carrier()?.bot, limits.sendBudget, Date.now())
-    return hold?.reason ?? (this.#sender.resends.has(mailbox) ? 'network' : undefined)
+    const hold = holdOf(mailbox, this.#setup.carrier(mailbox.to)?.bot, limits.sendBudget, Date.now())
+    return hold?.reason ?? (this.#senders.resends.has(mailbox.to) ? 'network' : undefined)
   }
 }

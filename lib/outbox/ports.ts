@@ -1,8 +1,6 @@
 /** What the outbox needs from the outside. */
 import type { Journal } from '../journal/journal.ts'
 import type { Log } from '../store/log.ts'
-import type { Cutter } from './compose.ts'
-import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Mailboxes } from './mailboxes.ts'
 
 export type SendResult =
@@ -20,28 +18,38 @@ export interface Envelope {
   item?: object
 }
 
-/** A logged-in link to WeChat. */
+/** Gives the bubble of a text that begins at `offset` and has at most `limit` characters. */
+export type Cutter = (offset: number, limit: number) => { text: string; end: number }
+
+/** One login's connection to WeChat. */
 export interface Carrier {
   bot: string
+  isOffline?: boolean
   /** Never rejects. */
   send(envelope: Envelope, signal: AbortSignal): Promise<SendResult>
-  upload(file: OutgoingFile, to: string, signal: AbortSignal): Promise<object>
+  /** One attempt. The `code` of its error says whether another is worth making. */
+  upload(file: { path: string; name: string }, to: string, signal: AbortSignal): Promise<object>
 }
 
 export interface OutboxWording {
   budgetSpent: string
   partSetAside: string
   fileNotSent(name: string, source: string): string
+  fullTextFollows: string
+  fullTextName: string
+  fullTextNotSent: string
+  writtenAt(time: string): string
+  offerResend(answers: number): string
 }
 
 export interface OutboxSetup {
   journal: Journal
   mailboxes: Mailboxes
   log: Log
-  limits: { sendIntervalMs: number; sendBudget: number; bubbleChars: number }
+  limits: { sendIntervalMs: number; sendBudget: number; bubbleChars: number; retentionDays: number }
   wording: OutboxWording
   cutter(text: string): Cutter
-  /** Nothing while logged out. */
-  carrier(): Carrier | undefined
+  /** The login that reaches this user; nothing while that is logged out. */
+  carrier(user: string): Carrier | undefined
   admits(user: string): boolean
 }

@@ -1,42 +1,51 @@
+import type { Bubble } from '../journal/outbox-entries.ts'
 import { Wakeup } from '../store/wakeup.ts'
 import { dueItems, holdOf, isRationed, lastNoteFor, nextNotificationAt, resendDelayMs } from './budget.ts'
 import { LAST_RESEND_MS, RESERVED_SENDS } from './budget.ts'
-import { composeBubble, type Cutter } from './compose.ts'
-import type { Bubble, BubbleOutcome } from '../journal/outbox-entries.ts'
-import type { Item, Mailbox } from './mailbox.ts'
+import { composeBubble } from './compose.ts'
+import type { Item } from './item.ts'
+import { itemsOf, type Mailbox } from './mailbox.ts'
+import { judgeRefusal, recordOutcome } from './outcome.ts'
 import type { Carrier, Envelope, OutboxSetup, SendResult } from './ports.ts'
-import { removeSnapshot } from './snapshots.ts'
-import { Unjournaled } from './unjournaled.ts'
-import { failureNotice, Uploader } from './uploader.ts'
+import { Uploader } from './uploader.ts'
 
-/** The one serial, paced sender of everything that the bridge says. */
-export class Sender {
-  /** Notified whenever a send has ended, whatever came of it. */
-  readonly progress = new Wakeup()
+/** What the outbox shares with the senders of all bots. */
+export interface SendingState {
+  /** Users to whom a bubble is on its way. A user's new login must not send it at the same time. */
+  busy: Set<string>
+  /** By user: the pending bubble met a network failure, and is tried again `at` this time on the monotonic clock. */
+  resends: Map<string, { at: number; failures: number; code: string }>
   /** When the first send of each item began. */
-  readonly began = new WeakMap<Item, number>()
-  /** Items that are journaled and not to go yet. */
-  readonly deferred = new Set<string>()
-  /** Mailboxes whose pending bubble met a network failure, and when it is tried again, on the monotonic clock. */
-  readonly resends = new Map<Mailbox, { at: number; silences: number; code: string }>()
-  readonly unjournaled: Unjournaled
+  began: WeakMap<Item, number>
+  /** The keys of items that are journaled and not to go yet. */
+  deferred: Set<string>
+  /** Called when a send or an upload has ended, whatever came of it. */
+  changed(): void
+}
 
+/** The serial, paced sender of one bot. */
+export class Sender {
+  readonly uploader: Uploader
+
+  readonly #bot: string
   readonly #setup: OutboxSetup
+  readonly #state: SendingState
   readonly #wakeup = new Wakeup()
   readonly #closing = new AbortController()
-  readonly #cutters = new WeakMap<Item, Cutter>()
-  readonly #uploader: Uploader
+  readonly #oneOffs: { carrier: Carrier; envelope: Envelope }[] = []
   readonly #stopped: Promise<void>
   /** On the monotonic clock. */
   #nextSendAt: number
   #lastServed: Mailbox | undefined
 
-  constructor(setup: OutboxSetup) {
-    const sinceLastMs = Math.max(0, Date.now() - setup.mailboxes.lastSentAt)
+  constructor(bot: string, setup: OutboxSetup, state: SendingState) {
+    const sentAt = setup.mailboxes.all().map(({ window, lastSentAt }) => (window?.bot === bot ? lastSentAt : 0))
+    const sinceLastMs = Math.max(0, Date.now() - Math.max(0, ...sentAt))
+    this.#bot = bot
     this.#setup = setup
+    this.#state = state
     this.#nextSendAt = performance.now() + setup.limits.sendIntervalMs - sinceLastMs
-    this.unjournaled = new Unjournaled(setup)
-    this.#uploader = new Uploader(setup, () => this.wake())
+    this.uploader = new Uploader(setup, () => state.changed())
     this.#stopped = this.#run()
   }
 
@@ -44,15 +53,20 @@ export class Sender {
     this.#wakeup.notify()
   }
 
+  /** Makes one attempt, at the bot's pace, and journals nothing. */
+  sendOnce(carrier: Carrier, envelope: Envelope): void {
+    this.#oneOffs.push({ carrier, envelope })
+    this.wake()
+  }
+
   async close(): Promise<void> {
     this.#closing.abort()
     this.wake()
-    await Promise.all([this.#stopped, this.#uploader.close()])
-    this.progress.notify()
+    await Promise.all([this.#stopped, this.uploader.close()])
   }
 
   async #run(): Promise<void> {
-    await Promise.resolve() // Let the wiring finish.
+    await Promise.resolve() // Lets the caller finish its journal write.
     while (!this.#isClosing()) {
       try {
         const next = this.#next()
@@ -66,89 +80,101 @@ export class Sender {
 
   /** Begins the next send, or says how long to sleep if nothing changes. */
   #next(): Promise<void> | number {
-    const { journal, mailboxes, limits } = this.#setup
-    const carrier = this.#setup.carrier()
-    if (!carrier) return Infinity
     const paceMs = this.#nextSendAt - performance.now()
-    const direct = this.unjournaled.next()
-    let waitMs = Math.max(direct?.waitMs ?? Infinity, paceMs)
-    if (direct && waitMs === 0) return this.unjournaled.send(direct.slip, (sent) => this.#transmit(carrier, sent))
-    if (journal.fault) return waitMs
+    const oneOff = paceMs > 0 ? undefined : this.#oneOffs.shift()
+    if (oneOff) {
+      const { carrier, envelope } = oneOff
+      const { log } = this.#setup
+      return this.#transmit(carrier, envelope).then(({ outcome }) => log.info('direct notice', { outcome }))
+    }
 
-    const now = Date.now()
-    const all = mailboxes.all()
+    this.uploader.abortUnwanted()
+    let waitMs = this.#oneOffs.length > 0 ? paceMs : Infinity
+    const all = this.#setup.mailboxes.all()
     // People take turns, so that one person's long answer does not hold up another's.
     const turn = this.#lastServed ? all.indexOf(this.#lastServed) + 1 : 0
     for (const mailbox of [...all.slice(turn), ...all.slice(0, turn)]) {
-      if ((mailbox.items.size === 0 && !mailbox.pending) || !this.#setup.admits(mailbox.to)) continue
-      const hold = holdOf(mailbox, carrier.bot, limits.sendBudget, now)
-      const resendMs = (this.resends.get(mailbox)?.at ?? 0) - performance.now()
-      const heldMs = Math.max((hold?.until ?? 0) - now, resendMs)
-      const items = heldMs > 0 ? [] : this.#sendable(mailbox, now)
-      this.#uploader.serve(items, carrier)
-      if (heldMs > 0 || paceMs > 0) {
-        waitMs = Math.min(waitMs, Math.max(heldMs, paceMs))
-        continue
-      }
-      const bubble = mailbox.pending ?? this.#compose(mailbox, items, carrier)
-      if (bubble) return this.#send(carrier, mailbox, bubble)
-      const rationedMs = nextNotificationAt(mailbox.notified) - now
-      if (rationedMs > 0 && [...mailbox.items.values()].some(isRationed)) waitMs = Math.min(waitMs, rationedMs)
+      const next = this.#serve(mailbox, paceMs)
+      if (typeof next !== 'number') return next
+      waitMs = Math.min(waitMs, next)
     }
     return waitMs
   }
 
-  #sendable(mailbox: Mailbox, now: number): Item[] {
-    const canSpare = this.#setup.limits.sendBudget - mailbox.spent.length > RESERVED_SENDS
-    return dueItems(mailbox, now).filter(
-      ({ key, kind }) => !this.deferred.has(key) && (canSpare || kind !== 'progress'),
-    )
+  /** Like `#next`, for one mailbox. */
+  #serve(mailbox: Mailbox, paceMs: number): Promise<void> | number {
+    const setup = this.#setup
+    const { to } = mailbox
+    const { busy, resends } = this.#state
+    const carrier = setup.carrier(to)
+    if (carrier?.bot !== this.#bot || !setup.admits(to) || busy.has(to)) return Infinity
+    const now = Date.now()
+    const items = this.#sendable(mailbox, now)
+    const pending = mailbox.pending.find(({ urgent }) => urgent ?? !setup.journal.fault)
+    const rationedMs = nextNotificationAt(mailbox.notified, now) - now
+    const isOverRation = rationedMs > 0 && [...mailbox.items.values()].some(isRationed)
+    const idleMs = isOverRation ? rationedMs : Infinity
+    if (items.length === 0 && !pending) return idleMs
+
+    const hold = holdOf(mailbox, carrier.bot, setup.limits.sendBudget, now)
+    const heldMs = Math.max((hold?.until ?? 0) - now, (resends.get(to)?.at ?? 0) - performance.now())
+    if (heldMs > 0) return Math.max(heldMs, paceMs)
+    const uploadMs = this.uploader.serve(items, carrier)
+    if (paceMs > 0) return paceMs
+    const uploadOf = this.uploader.resultFor.bind(this.uploader)
+    const bubble = pending ?? composeBubble(setup, items, { lastNote: lastNoteFor(mailbox, setup), uploadOf })
+    if (!bubble) return Math.min(uploadMs, idleMs)
+
+    if (!pending) setup.journal.append({ type: 'bubble', ...bubble })
+    this.#lastServed = mailbox
+    busy.add(to)
+    return this.#send(carrier, mailbox, bubble).finally(() => {
+      busy.delete(to)
+      this.#state.changed()
+    })
   }
 
-  #compose(mailbox: Mailbox, items: Item[], carrier: Carrier): Bubble | undefined {
-    return composeBubble(items, {
-      bubbleChars: this.#setup.limits.bubbleChars,
-      lastNote: lastNoteFor(mailbox, this.#setup),
-      uploadOf: (item) => this.#uploader.resultFor(item, carrier.bot),
-      cutterOf: (item) => {
-        const cutter = this.#cutters.get(item) ?? this.#setup.cutter(item.text ?? '')
-        this.#cutters.set(item, cutter)
-        return cutter
-      },
+  #sendable(mailbox: Mailbox, now: number): Item[] {
+    const { journal, limits } = this.#setup
+    const canSpare = limits.sendBudget - mailbox.spent.length > RESERVED_SENDS
+    return dueItems(mailbox, now).filter(({ key, kind }) => {
+      if (journal.fault) return kind === 'disk-notice'
+      return kind !== 'disk-notice' && !this.#state.deferred.has(key) && (canSpare || kind !== 'progress')
     })
   }
 
   async #send(carrier: Carrier, mailbox: Mailbox, bubble: Bubble): Promise<void> {
-    const { journal, log } = this.#setup
-    const { to, clientId, parts, text, item } = bubble
-    this.#lastServed = mailbox
-    if (!mailbox.pending) journal.append({ type: 'bubble', ...bubble })
+    const setup = this.#setup
+    const { began, resends } = this.#state
+    const { to, clientId, parts, text, item, urgent } = bubble
     // The bubble is on disk before it leaves, so that after a crash the same one goes again under the same id.
-    if (!(await journal.trySync()) || this.#isClosing()) return
-    const items = mailbox.itemsOf(bubble)
+    if (!(urgent ?? (await setup.journal.trySync())) || this.#isClosing()) return
+    const items = itemsOf(mailbox, parts)
+    const failures = (resends.get(to)?.failures ?? 0) + 1
+    const settle = (result: Parameters<typeof recordOutcome>[2]): void => {
+      resends.delete(to)
+      for (const each of items) this.uploader.forget(each)
+      recordOutcome(setup, bubble, result)
+    }
     // The budget's last bubble goes even when it is stale, or nothing would tell the user to write.
-    const isStale = parts.length > 0 && items.length === 0 && !bubble.noteLength
-    if (isStale) return this.#settle(mailbox, bubble, { outcome: 'dropped' })
+    if (parts.length > 0 && items.length === 0 && !bubble.noteLength) return settle({ outcome: 'dropped' })
 
-    for (const each of items) if (!this.began.has(each)) this.began.set(each, Date.now())
+    for (const each of items) if (!began.has(each)) began.set(each, Date.now())
     const { window } = mailbox
     const result = await this.#transmit(carrier, { to, clientId, text, item, contextToken: window?.contextToken })
     if (result.outcome === 'accepted' || result.outcome === 'unconfirmed') {
-      this.#settle(mailbox, bubble, result)
+      settle(result)
     } else if (result.outcome === 'invalid' || (result.outcome === 'refused' && mailbox.window === window)) {
-      for (const each of items) this.#uploader.forget(each)
-      this.#settle(mailbox, bubble, { outcome: judgeRefusal(mailbox, items, result.outcome), code: result.code })
+      settle({ outcome: judgeRefusal(mailbox, items, result.outcome), code: result.code })
     } else if (result.outcome === 'refused') {
       // The user wrote meanwhile, which may have lifted the refusal.
-      this.#settle(mailbox, bubble, { outcome: 'outdated', code: result.code })
+      settle({ outcome: 'outdated', code: result.code })
     } else if (!this.#isClosing()) {
       const code = 'code' in result ? result.code : result.outcome
-      const silences = (this.resends.get(mailbox)?.silences ?? 0) + 1
-      const delayMs = resendDelayMs(silences)
-      this.resends.set(mailbox, { at: performance.now() + delayMs, silences, code })
-      log.warn('send outcome unknown', { id: parts[0]?.message, clientId, code, resendInMs: delayMs })
+      const delayMs = resendDelayMs(failures)
+      resends.set(to, { at: performance.now() + delayMs, failures, code })
+      setup.log.warn('send outcome unknown', { id: parts[0]?.message, clientId, code, resendInMs: delayMs })
     }
-    this.progress.notify()
   }
 
   async #transmit(carrier: Carrier, envelope: Envelope): Promise<SendResult> {
@@ -157,38 +183,7 @@ export class Sender {
     return result
   }
 
-  #settle(mailbox: Mailbox, bubble: Bubble, result: { outcome: BubbleOutcome; code?: string }): void {
-    const { journal, wording } = this.#setup
-    const { to, clientId, parts, file } = bubble
-    const lost =
-      result.outcome === 'aside' && mailbox.itemsOf(bubble).find((item) => item.day && item.kind !== 'aside-notice')
-    const notice = file ? wording.fileNotSent(file.name, file.source) : wording.partSetAside
-    this.resends.delete(mailbox)
-    journal.append({
-      type: 'sent',
-      to,
-      clientId,
-      parts,
-      ...result,
-      out: lost ? [failureNotice(lost, notice)] : undefined,
-    })
-    if (file && mailbox.itemsOf(bubble).length === 0) removeSnapshot(this.#setup, file)
-  }
-
   #isClosing(): boolean {
     return this.#closing.signal.aborted
   }
-}
-
-/**
- * WeChat refuses a closed window, a penalty and a text that is too long with the same code. Only the first send
- * after a message from the user tells them apart, and only if it is refused more than once.
- */
-function judgeRefusal(mailbox: Mailbox, items: Item[], refusal: 'refused' | 'invalid'): BubbleOutcome {
-  const [first] = items
-  if (!first) return 'refused'
-  if (refusal === 'invalid') return 'aside'
-  // A notice is short and plain: if it is refused, the content is not to blame, and it shields what is behind it.
-  if (!mailbox.isFresh || first.kind === 'aside-notice' || first.strikes === 0) return 'refused'
-  return first.limit === undefined && !first.file ? 'halved' : 'aside'
 }

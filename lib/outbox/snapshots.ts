@@ -2,10 +2,11 @@ import { readdir, rm } from 'node:fs/promises'
 import { join, win32 } from 'node:path'
 import { unlessMissing } from '../store/files.ts'
 import type { OutgoingFile } from '../journal/outbox-entries.ts'
+import { keptItems } from './mailbox.ts'
 import type { Mailboxes } from './mailboxes.ts'
 import type { OutboxSetup } from './ports.ts'
 
-/** Holds the copies of files that wait to be sent. */
+/** Holds the copies of files that wait to be sent or resent. */
 export function snapshotFolder(dataFolder: string): string {
   return join(dataFolder, 'outbox')
 }
@@ -18,7 +19,7 @@ export function snapshotPath(dataFolder: string, { path }: OutgoingFile): string
 /** Removes what a crash left there. Call it before anything can take a new snapshot. */
 export async function removeStraySnapshots(dataFolder: string, mailboxes: Mailboxes): Promise<void> {
   const folder = snapshotFolder(dataFolder)
-  const items = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()])
+  const items = mailboxes.all().flatMap(keptItems)
   const wanted = new Set(items.map(({ file }) => file && snapshotPath(dataFolder, file)))
   for (const name of (await unlessMissing(readdir(folder))) ?? []) {
     const path = join(folder, name)

@@ -3,7 +3,7 @@ import { createReadStream, openAsBlob } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import mime from 'mime'
-import { type Cdn, chooseUrl, CIPHER, discard, httpFailure, onDisk, withRetries } from './cdn.ts'
+import { type Cdn, chooseUrl, CIPHER, discard, httpFailure, onDisk } from './cdn.ts'
 import type { Client } from './client.ts'
 import { withDeadline } from './deadline.ts'
 import { MediaError } from './media-error.ts'
@@ -40,17 +40,15 @@ interface Sealed {
   plainMd5: string
 }
 
-/** Puts a file on the CDN, and resolves to the item that shows it. */
+/** Puts a file on the CDN, and resolves to the item that shows it. One attempt: the caller decides on another. */
 export async function upload(cdn: Cdn, client: Client, file: UploadFile, signal: AbortSignal): Promise<OutboundItem> {
   // The name is the same each time, so the attempt after a crash clears up what that left.
   const scratch = join(dirname(file.path), `.upload-${hash('md5', JSON.stringify([file.path, file.name, file.to]))}`)
   try {
     const sealed = await onDisk(seal(file.path, scratch, signal))
     const kind = (sealed.plainSize > 0 && SHOWN_AS[mime.getType(file.name) ?? '']) || 'file'
-    const reference = await withRetries(cdn, signal, async () => {
-      const url = await requestUrl(cdn, client, { sealed, kind, to: file.to }, signal)
-      return post(cdn, url, sealed.ciphertext, signal)
-    })
+    const url = await requestUrl(cdn, client, { sealed, kind, to: file.to }, signal)
+    const reference = await post(cdn, url, sealed.ciphertext, signal)
     return itemFor(kind, file.name, sealed, reference)
   } finally {
     await discard(cdn, scratch)
@@ -112,7 +110,7 @@ function post(cdn: Cdn, url: string, ciphertext: Blob, signal: AbortSignal): Pro
       signal: deadline,
     })
     await response.body?.cancel()
-    if (response.status !== 200) throw httpFailure(response.status)
+    if (response.status !== 200) throw httpFailure(response.status, response.headers)
     const reference = response.headers.get('x-encrypted-param')
     if (!reference) throw new MediaError('network', 'the CDN did not confirm the upload')
     return reference

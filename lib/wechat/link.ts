@@ -1,4 +1,3 @@
-import pTimeout from 'p-timeout'
 import type { Config } from '../config.ts'
 import type { Carrier } from '../outbox/ports.ts'
 import type { Account } from '../protocol/account.ts'
@@ -8,10 +7,8 @@ import type { Log as ProtocolLog } from '../protocol/health.ts'
 import type { Attachment } from '../protocol/inbound.ts'
 import { textItem, type OutboundItem } from '../protocol/outbound.ts'
 import { TIMINGS } from '../protocol/timings.ts'
-import type { UploadFile } from '../protocol/upload.ts'
 import type { Cursors } from '../store/cursors.ts'
 import type { Log } from '../store/log.ts'
-import { Wakeup } from '../store/wakeup.ts'
 
 export interface LinkEvents {
   /** Resolves when the batch is durable; only then does the cursor move. */
@@ -24,8 +21,6 @@ export class Link {
   readonly #config: Config
   readonly #cursors: Cursors
   readonly #log: ProtocolLog
-  /** The connection or its health has changed. */
-  readonly #change = new Wakeup()
   #connection: Connection | undefined
 
   constructor(config: Config, cursors: Cursors, log: Log) {
@@ -48,9 +43,10 @@ export class Link {
     if (!connection || connection.health.state === 'logged-out') return undefined
     return {
       bot: connection.account.botId,
+      isOffline: connection.health.state === 'offline',
       send: ({ text = '', item, ...address }, signal) =>
         connection.send({ ...address, item: (item as OutboundItem | undefined) ?? textItem(text) }, signal),
-      upload: ({ path, name }, to, signal) => this.#upload(connection, { path, name, to }, signal),
+      upload: ({ path, name }, to, signal) => connection.upload({ path, name, to }, signal),
     }
   }
 
@@ -71,10 +67,7 @@ export class Link {
       cursor: this.#cursors.get(botId),
       receive: (batch) => events.receive(batch, botId),
       saveCursor: (cursor) => this.#cursors.save(botId, cursor),
-      onHealth: () => {
-        this.#change.notify()
-        events.changed()
-      },
+      onHealth: () => events.changed(),
       log: this.#log,
     })
     this.#connection.start()
@@ -84,23 +77,7 @@ export class Link {
   async disconnect(): Promise<void> {
     const connection = this.#connection
     this.#connection = undefined
-    this.#change.notify()
     await connection?.close()
     await this.#cursors.settled()
-  }
-
-  /** An outage, or a new login to the same bot, is no fault of the file's: its upload begins again afterwards. */
-  async #upload(connection: Connection, file: UploadFile, signal: AbortSignal): Promise<OutboundItem> {
-    try {
-      return await connection.upload(file, signal)
-    } catch (error) {
-      const isOffline = (): boolean => this.health?.state === 'offline'
-      if (signal.aborted || (this.#connection === connection && !isOffline())) throw error
-      this.#log('upload-interrupted')
-      while (isOffline()) await pTimeout(this.#change.wait(), { milliseconds: Infinity, signal })
-      const next = this.#connection
-      if (next?.account.botId !== connection.account.botId) throw error
-      return this.#upload(next, file, signal)
-    }
   }
 }

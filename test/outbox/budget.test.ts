@@ -1,5 +1,5 @@
-import { describe, expect, it } from 'vitest'
-import { DAY, HOUR, MINUTE, pass, settle } from '../support/in-process.ts'
+import { describe, expect, it, vi } from 'vitest'
+import { DAY, diskFull, fileHandle, HOUR, MINUTE, pass, settle } from '../support/in-process.ts'
 import { ME, openOutbox, WORDS } from './harness.ts'
 
 const NOTE = `\n\n${WORDS.budgetSpent}`
@@ -8,7 +8,8 @@ describe('the send budget', () => {
   it('ends in a bubble that says so within the length limit, and any message releases the rest', async () => {
     const box = await openOutbox()
     const answer = '字'.repeat(25_000)
-    box.post(answer)
+    box.post(answer.slice(0, 12_000))
+    box.post(answer.slice(12_000))
     await pass(DAY)
     expect(box.shown.map((text) => text.endsWith(NOTE))).toEqual([...Array(9).fill(false), true])
     expect(box.shown[9]).toHaveLength(2000)
@@ -34,7 +35,7 @@ describe('the send budget', () => {
     const box = await openOutbox()
     box.hear()
     box.hear()
-    box.post('字'.repeat(40_000))
+    for (let i = 0; i < 20; i++) box.post('字'.repeat(2000))
     await pass(HOUR)
     expect(box.shown).toHaveLength(10)
   })
@@ -43,7 +44,7 @@ describe('the send budget', () => {
     const box = await openOutbox()
     await box.spend(8)
     box.hear({ lagMs: 3 * 1500 + 100 })
-    box.post('字'.repeat(40_000))
+    for (let i = 0; i < 20; i++) box.post('字'.repeat(2000))
     await pass(HOUR)
     expect(box.shown).toHaveLength(7)
   })
@@ -73,7 +74,7 @@ describe('the send budget', () => {
     expect(box.tries).toEqual([])
     box.hear({ contextToken: undefined })
     await settle()
-    expect(box.tries).toMatchObject([{ text: 'one', contextToken: undefined }])
+    expect(box.tries).toMatchObject([{ text: `${WORDS.writtenAt('12:00')}\n\none`, contextToken: undefined }])
     expect(box.outbox.fateOf(item)).toBe('sent')
   })
 
@@ -87,11 +88,14 @@ describe('the send budget', () => {
     expect(box.shown.slice(3)).toEqual(['b.txt'])
   })
 
-  it('counts a text that bypasses the journal, which keeps to the limit and carries the note too', async () => {
+  it('counts the notice of a full disk, which keeps to the limit and carries the note too', async () => {
     const box = await openOutbox({ bubbleChars: 200 })
     await box.spend(8)
-    box.outbox.postUnjournaled({ to: ME, text: '字'.repeat(210) })
+    const writes = vi.spyOn(fileHandle, 'appendFile').mockRejectedValue(diskFull())
+    box.outbox.postUnjournaled({ to: ME, text: '字'.repeat(210), signal: new AbortController().signal })
     box.post('held')
+    await pass(MINUTE)
+    writes.mockRestore()
     await pass(MINUTE)
     expect(box.shown).toHaveLength(2)
     expect(box.shown.join('')).toBe('字'.repeat(210) + NOTE)
@@ -109,7 +113,7 @@ describe('the agent’s notifications', () => {
     await pass(58 * MINUTE)
     expect(box.shown.slice(1)).toEqual(['answer'])
     await pass(MINUTE)
-    expect(box.shown.slice(1)).toEqual(['answer', 'news 7'])
+    expect(box.shown.slice(1)).toEqual(['answer', `${WORDS.writtenAt('12:00')}\n\nnews 7`])
   })
 
   it('go fifty to a day', async () => {

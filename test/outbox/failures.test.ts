@@ -17,7 +17,7 @@ describe('a refused bubble', () => {
     expect(vi.getTimerCount()).toBe(0)
     box.respond = () => undefined
     await box.write()
-    expect(box.shown).toEqual(['report'])
+    expect(box.shown).toEqual([`${WORDS.writtenAt('03-10 12:00')}\n\nreport`])
     expect(idsOf(box).size).toBe(5)
   })
 
@@ -34,10 +34,10 @@ describe('a refused bubble', () => {
     const box = await openOutbox()
     box.respond = ({ text }) => (text.length > 1000 ? REFUSED : undefined)
     box.post('字'.repeat(3000))
-    await pass(HOUR)
+    await pass(13 * MINUTE)
     await box.restart()
     await box.write()
-    expect(box.tries.map(({ text }) => text.length)).toEqual([2000, 2000, 2000, 2000, 2000, 1000, 1000, 1000])
+    expect(box.tries.map(({ text }) => text.length)).toEqual([2000, 2000, 2000, 2000, 1000, 1000, 1000])
     expect(box.shown.join('')).toBe('字'.repeat(3000))
   })
 
@@ -143,9 +143,6 @@ it('counts a bubble that was accepted without an id as unconfirmed, and does not
   await box.write()
   expect(box.tries).toHaveLength(1)
   expect(box.outbox.status(ME)).toMatchObject({ held: 0, unconfirmed: 1 })
-  box.respond = () => undefined
-  await box.spend(1)
-  expect(box.outbox.status(ME).unconfirmed).toBe(0)
 })
 
 it('keeps an answer in memory while the disk is full, and sends it when there is room', async () => {
@@ -155,7 +152,7 @@ it('keeps an answer in memory while the disk is full, and sends it when there is
   await pass(10_000)
   expect(box.outbox.fateOf(item)).toBe('disk')
   expect(writes).toHaveBeenCalledTimes(11)
-  box.outbox.postUnjournaled({ to: ME, text: 'the disk is full' })
+  box.outbox.postUnjournaled({ to: ME, text: 'the disk is full', signal: new AbortController().signal })
   await pass(2000)
   writes.mockRestore()
   await pass(MINUTE)

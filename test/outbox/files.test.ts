@@ -5,7 +5,7 @@ import { Mailboxes } from '../../lib/outbox/mailboxes.ts'
 import { removeStraySnapshots } from '../../lib/outbox/snapshots.ts'
 import { replayJournal } from '../../lib/journal/reader.ts'
 import { MINUTE, pass, settle } from '../support/in-process.ts'
-import { aborted, ME, openOutbox, REFUSED, UNKNOWN, WORDS } from './harness.ts'
+import { aborted, failure, ME, openOutbox, REFUSED, UNKNOWN, WORDS } from './harness.ts'
 
 it('sends a file after its text, and then removes the snapshot', async () => {
   const box = await openOutbox()
@@ -36,11 +36,17 @@ it('holds up no text or reply for an upload, which a restart begins anew', async
 it('names a file that cannot be uploaded, and sends the next', async () => {
   const box = await openOutbox()
   const { upload } = box
-  box.upload = (file) => (file.name === 'a.txt' ? Promise.reject(new Error('refused')) : upload(file))
+  box.upload = (file) => (file.name === 'a.txt' ? Promise.reject(failure('refused')) : upload(file))
   const [, first] = box.post('two files', { files: [box.snapshot('a.txt'), box.snapshot('b.txt')] })
   await pass(MINUTE)
   expect(box.shown).toEqual(['two files', WORDS.fileNotSent('a.txt', '/deliverables/a.txt'), 'b.txt'])
   expect(box.outbox.fateOf(first)).toBe('failed')
+  await box.restart()
+  expect(box.outbox.status(ME).missingFiles).toBe(1)
+  box.upload = upload
+  box.outbox.resend(ME)
+  await pass(MINUTE)
+  expect(box.shown.slice(3)).toEqual(['a.txt'])
   expect(readdirSync(join(box.folder, 'outbox'))).toEqual([])
 })
 

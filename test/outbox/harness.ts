@@ -18,6 +18,9 @@ export const UNKNOWN = { outcome: 'unknown', code: 'TIMEOUT' }
 /** Paragraphs of 150 characters: with `bubbleChars: 250`, one to a bubble. */
 export const paragraphs = (count: number) => Array.from({ length: count }, (_, i) => `P${i} `.padEnd(150, 'x'))
 
+/** An upload's error, as the protocol gives it. */
+export const failure = (code: string) => Object.assign(new Error('the CDN answered HTTP 500 (-5104001)'), { code })
+
 /** The user has just written, unless `silent` is set. */
 export async function openOutbox({ silent = false, ...limits }: Record<string, any> = {}) {
   fakeClock()
@@ -101,7 +104,7 @@ export async function openOutbox({ silent = false, ...limits }: Record<string, a
       journal: box.journal,
       mailboxes,
       log: log as any,
-      limits: { sendIntervalMs: 1500, sendBudget: 10, bubbleChars: 2000, ...limits },
+      limits: { sendIntervalMs: 1500, sendBudget: 10, bubbleChars: 2000, retentionDays: 30, ...limits },
       wording: WORDS,
       cutter: bubbleCutter,
       carrier: () => (box.bot ? { bot: box.bot, send, upload: (...args) => box.upload(...args) } : undefined),

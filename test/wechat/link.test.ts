@@ -5,7 +5,7 @@ import { Link } from '../../lib/wechat/link.ts'
 import { readConfig } from '../../lib/config.ts'
 import { readMessage } from '../../lib/protocol/inbound.ts'
 import { Cursors } from '../../lib/store/cursors.ts'
-import { Log, tailLog } from '../../lib/store/log.ts'
+import { Log } from '../../lib/store/log.ts'
 import { eventually, fakeWeChat, never, tempFolder } from '../protocol/harness.ts'
 
 async function linked() {
@@ -38,30 +38,12 @@ it('lets a download run on through a logout and a new login', async () => {
   expect(wechat.requestsTo('download')).toHaveLength(1)
 })
 
-it('begins an upload anew after a new login to the same bot', async () => {
-  const { wechat, link, logIn, path } = await linked()
-  const to = wechat.phone.userId
+it('makes one attempt at an upload, and tells the outbox when the network is down', async () => {
+  const { wechat, link, path } = await linked()
   await writeFile(path, 'report')
-  wechat.phone.say('send it')
-  wechat.switches.stall = { upload: 'headers' }
-  const upload = link.carrier!.upload({ name: 'a.txt', path, source: path, size: 6 }, to, never)
-  await wechat.waitForRequest('upload')
-  wechat.switches.stall = {}
-  await logIn()
-  await link.carrier!.send({ to, clientId: 'one', item: await upload }, never)
-  expect(wechat.phone.bubbles).toMatchObject([{ name: 'a.txt', bytes: Buffer.from('report') }])
-})
-
-it('holds an upload until an outage is over', async () => {
-  const { wechat, folder, link, path } = await linked()
-  const to = wechat.phone.userId
-  await writeFile(path, 'report')
-  wechat.phone.say('send it')
+  expect(link.carrier!.isOffline).toBe(false)
   await wechat.close()
-  await eventually(() => expect(link.health?.state).toBe('offline'))
-  const upload = link.carrier!.upload({ name: 'a.txt', path, source: path, size: 6 }, to, never)
-  await eventually(async () => expect(await tailLog(folder, 1, 'upload-interrupted')).toHaveLength(1))
-  await wechat.reopen()
-  await link.carrier!.send({ to, clientId: 'one', item: await upload }, never)
-  expect(wechat.phone.bubbles).toMatchObject([{ name: 'a.txt', bytes: Buffer.from('report') }])
+  await eventually(() => expect(link.carrier!.isOffline).toBe(true))
+  const upload = link.carrier!.upload({ name: 'a.txt', path }, wechat.phone.userId, never)
+  await expect(upload).rejects.toMatchObject({ code: 'network' })
 })
