@@ -1,12 +1,18 @@
+import { win32 } from 'node:path'
 import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import { snapshotFolder } from '../outbox/snapshots.ts'
-import { forWeChat } from '../text/markdown.ts'
+import { readAgentText } from '../text/agent-text.ts'
+import { literal } from '../text/format.ts'
+import { forEachPaced } from '../text/paced.ts'
 import type { Reply } from '../journal/entries.ts'
 import { enclose } from '../outbox/outbox.ts'
 import type { Answer } from '../queue/agent.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { SentFiles } from './sent-files.ts'
-import { collectDeliverables } from './deliverables.ts'
+import { collectDeliverables, type Deliverables } from './deliverables.ts'
+
+/** How many files that were not sent a note names. */
+const MOST_LISTED = 5
 
 export interface AnswerSetup {
   folder: string
@@ -37,29 +43,43 @@ export async function replyFor(setup: AnswerSetup, source: Source, answer: Answe
 export interface Parcel {
   text: string
   files: OutgoingFile[]
-  /** One sentence for each file that was meant and cannot go. */
+  /** Notes on the files that were meant and do not go. */
   skipped: string[]
 }
 
 /** Gets an agent's text ready for the phone, with snapshots of the deliverables that it mentions or names. */
 export async function packParcel(
-  { config, folder, wording }: AnswerSetup,
-  text: string,
+  { config, folder, wording, sentFiles }: AnswerSetup,
+  written: string,
   named: string[],
-  { cwd }: Source,
+  { to, cwd, since }: Source,
 ): Promise<Parcel> {
-  const snapshotDir = snapshotFolder(folder)
-  const { files, skipped } = await collectDeliverables({
+  const { text, withLinks, links } = await readAgentText(written)
+  const deliverables = await collectDeliverables({
     cwd,
-    text,
+    text: withLinks,
     named,
-    snapshotDir,
+    since,
+    wasSent: (source, stats) => sentFiles.has(to, source, stats),
+    snapshotDir: snapshotFolder(folder),
     maxBytes: config.maxAttachmentBytes,
   })
-  const { fileSkipped, skipReason } = wording.answer
-  return {
-    text: forWeChat(text),
-    files,
-    skipped: skipped.map(({ name, source, reason }) => fileSkipped(name, source, skipReason[reason])),
-  }
+  return { text, files: deliverables.files, skipped: await notesOn(deliverables, links, wording.answer) }
+}
+
+async function notesOn(deliverables: Deliverables, links: string[], words: Wording['answer']): Promise<string[]> {
+  const { files, skipped, surplus, sentBefore } = deliverables
+  const notes = skipped
+    .slice(0, MOST_LISTED)
+    .map(({ name, source, reason }) => words.fileSkipped(literal(name), literal(source), words.skipReason[reason]))
+  if (skipped.length > MOST_LISTED) notes.push(words.moreSkipped(skipped.length - MOST_LISTED))
+  if (surplus.length > 0) notes.push(words.tooManyFiles(files.length, surplus.length))
+
+  // A link may be written in the style of any system; `win32` takes both kinds of separator.
+  const sources = [...[...files, ...skipped].map(({ source }) => source), ...surplus, ...sentBefore]
+  const accountedFor = new Set(sources.map((source) => win32.basename(source)))
+  const unsent: string[] = []
+  await forEachPaced(links, (path) => accountedFor.has(win32.basename(path)) || unsent.push(path))
+  if (unsent.length > 0) notes.push(words.linksNotSent(unsent.slice(0, MOST_LISTED).map(literal), unsent.length))
+  return notes
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
-import { lstat, mkdir, open, readdir, realpath, rm, stat, type FileHandle } from 'node:fs/promises'
+import { lstat, mkdir, open, realpath, rm, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import { FILE_MODE, FOLDER_MODE, syncFolder } from '../store/files.ts'
-import { findMentions } from '../text/mentions.ts'
 import { isWithin } from '../store/file-names.ts'
+import { FOLDER, ifReachable, mentionedFiles, type MentionedFile, type MentionRequest } from './mentioned-files.ts'
 
-const FOLDER = 'deliverables'
+/** Each file takes one of the ten or so sends that WeChat allows after a message. */
+const MOST_FILES = 8
 const COPY_CHUNK = 2 ** 18
 
 export interface SkippedFile {
@@ -19,11 +20,13 @@ export interface SkippedFile {
 export interface Deliverables {
   files: OutgoingFile[]
   skipped: SkippedFile[]
+  /** Where the files are that were too many for one answer. */
+  surplus: string[]
+  /** Where the files are that were named, and that the user already has. */
+  sentBefore: string[]
 }
 
-export interface CollectRequest {
-  cwd: string
-  text: string
+export interface CollectRequest extends MentionRequest {
   /** Paths that a tool named explicitly. */
   named: string[]
   snapshotDir: string
@@ -32,47 +35,15 @@ export interface CollectRequest {
 
 type Snapshot = Pick<OutgoingFile, 'path' | 'size'> | SkippedFile['reason']
 
-/** For a path that is missing or out of reach. */
-const absent = (): undefined => undefined
-
 /** The real path of the deliverables folder, unless that is missing or a link itself. */
 async function realFolderOf(cwd: string): Promise<string | undefined> {
   const path = join(cwd, FOLDER)
-  if (!(await lstat(path).catch(absent))?.isDirectory()) return undefined
-  try {
+  return ifReachable(async () => {
+    if (!(await lstat(path)).isDirectory()) return undefined
     const [realCwd, real] = await Promise.all([realpath(cwd), realpath(path)])
     // On macOS and Windows `Deliverables` is the same folder. Any other difference is a link that was just put there.
     return dirname(real) === realCwd && basename(real).toLowerCase() === FOLDER ? real : undefined
-  } catch {
-    return undefined // It has gone meanwhile.
-  }
-}
-
-/** Everything below `folder` but folders, relative to `cwd`. Links are listed, not followed. */
-async function listFiles(cwd: string, folder: string): Promise<string[]> {
-  const entries = (await readdir(join(cwd, folder), { withFileTypes: true }).catch(absent)) ?? []
-  const pathOf = ({ name }: { name: string }): string => `${folder}/${name}`
-  const below = await Promise.all(
-    entries.filter((entry) => entry.isDirectory()).map((entry) => listFiles(cwd, pathOf(entry))),
-  )
-  return [...entries.filter((entry) => !entry.isDirectory()).map(pathOf), ...below.flat()]
-}
-
-/** Of several files that the answer could mean, the one written last. */
-async function newest(paths: string[]): Promise<string[]> {
-  const dated = await Promise.all(
-    paths.map(async (path) => ({ path, time: (await stat(path).catch(absent))?.mtimeMs ?? 0 })),
-  )
-  return dated
-    .sort((a, b) => b.time - a.time)
-    .slice(0, 1)
-    .map(({ path }) => path)
-}
-
-async function mentionedFiles(text: string, cwd: string, realCwd: string): Promise<string[]> {
-  const mentions = findMentions(text, await listFiles(realCwd, FOLDER), [cwd, realCwd])
-  const chosen = await Promise.all(mentions.map((paths) => newest(paths.map((path) => join(cwd, path)))))
-  return chosen.flat()
+  })
 }
 
 /** Copies `size` bytes at most, so that a file that is still growing cannot pass the limit. */
@@ -94,12 +65,10 @@ async function copy(source: FileHandle, size: number, path: string): Promise<num
   }
 }
 
-async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest): Promise<Snapshot> {
-  const path = join(snapshotDir, randomUUID())
-  let source: FileHandle | undefined
+async function copyIfDeliverable(real: string, path: string, maxBytes: number): Promise<Snapshot> {
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
+  const source = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
   try {
-    // Without O_NONBLOCK, opening a named pipe would wait for ever.
-    source = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
     // The file or a folder above it may have become a link since the check: what is open must be what is there.
     const opened = await source.stat({ bigint: true })
     const isUnmoved = (await realpath(real)) === real && (await lstat(real, { bigint: true })).ino === opened.ino
@@ -107,17 +76,21 @@ async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest)
     if (opened.size === 0n) return 'empty'
     if (opened.size > maxBytes) return 'too-large'
 
-    await mkdir(snapshotDir, { recursive: true, mode: FOLDER_MODE })
+    await mkdir(dirname(path), { recursive: true, mode: FOLDER_MODE })
     const size = await copy(source, Number(opened.size), path)
-    await syncFolder(snapshotDir)
+    await syncFolder(dirname(path))
     return { path, size }
-  } catch {
-    // Locked, forbidden, gone, or no room for the copy: the user is told where the file is.
-    await rm(path, { force: true }).catch(absent)
-    return 'unreadable'
+  } catch (error) {
+    await ifReachable(() => rm(path, { force: true }))
+    throw error
   } finally {
-    await source?.close().catch(absent)
+    await source.close()
   }
+}
+
+async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest): Promise<Snapshot> {
+  // If it stays locked, is forbidden or gone, or there is no room for the copy, the user is told where the file is.
+  return (await ifReachable(() => copyIfDeliverable(real, join(snapshotDir, randomUUID()), maxBytes))) ?? 'unreadable'
 }
 
 /**
@@ -125,15 +98,23 @@ async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest)
  * real path is a regular file inside `<cwd>/deliverables/`. Never rejects.
  */
 export async function collectDeliverables(request: CollectRequest): Promise<Deliverables> {
-  const { cwd, text } = request
-  const realFolder = await realFolderOf(cwd)
-  const named = new Set(request.named.map((path) => resolve(cwd, path)))
-  const mentioned = realFolder ? await mentionedFiles(text, cwd, dirname(realFolder)) : []
+  const realFolder = await realFolderOf(request.cwd)
+  const named = new Set(request.named.map((path) => resolve(request.cwd, path)))
+  const mentioned = realFolder ? await mentionedFiles(request, dirname(realFolder)) : []
+  const sourcesBy = (...ways: MentionedFile['by'][]): string[] =>
+    mentioned.filter(({ by }) => ways.includes(by)).map(({ source }) => source)
+  const inOrder = new Set([...sourcesBy('path', 'name'), ...named])
+  // If not all can go, those that were surely meant go first.
+  const sources = inOrder.size > MOST_FILES ? new Set([...named, ...sourcesBy('path'), ...inOrder]) : inOrder
 
-  const result: Deliverables = { files: [], skipped: [] }
+  const result: Deliverables = { files: [], skipped: [], surplus: [], sentBefore: sourcesBy('sent') }
   const seen = new Set<string>()
-  for (const source of new Set([...mentioned, ...named])) {
-    const real = await realpath(source).catch(absent)
+  for (const source of sources) {
+    if (result.files.length === MOST_FILES) {
+      result.surplus.push(source)
+      continue
+    }
+    const real = await ifReachable(() => realpath(source))
     const isInside = realFolder !== undefined && real !== undefined && isWithin(realFolder, real)
     if (isInside && seen.has(real)) continue
     if (isInside) seen.add(real)

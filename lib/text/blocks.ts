@@ -23,6 +23,7 @@ const QUOTES = /^(?:[ \t]{0,12}> ?){0,20}/
 const ITEM = /^(?:(?:[-*+]|\d{1,9}[.)])[ \t]{1,4}){1,20}/
 const OPENER = /^(`{3,}|~{3,})[ \t]*(\S*)/
 const HEADING = /^#{1,6}[ \t]/
+const MAX_INDENT = 200
 
 interface Parts {
   quotes: string
@@ -32,7 +33,8 @@ interface Parts {
 
 function partsOf(line: string, quotes = QUOTES.exec(line)?.[0] ?? ''): Parts {
   const content = line.slice(quotes.length).replace(/^[ \t]+/, '')
-  const indent = line.slice(quotes.length, line.length - content.length).replaceAll('\t', '    ').length
+  const indentation = line.slice(quotes.length, line.length - content.length)
+  const indent = indentation.slice(0, MAX_INDENT).replaceAll('\t', '    ').length
   return { quotes, indent, content }
 }
 
@@ -58,29 +60,33 @@ function placeIn(fence: Fence, opener: Parts, line: string): 'code' | 'close' | 
 const isTableRule = (content: string): boolean =>
   /^[|:\- \t]+$/.test(content) && content.includes('|') && content.includes('-')
 
+/** The position of the first character from `from` on that is not whitespace, or the text's length. */
+export function nextVisible(text: string, from: number): number {
+  const visible = /\S/g
+  visible.lastIndex = from
+  return visible.exec(text)?.index ?? text.length
+}
+
 /**
- * Finds the block structure of Markdown in one pass. marked's block lexer cannot stand in for this: it gives no
- * positions inside lists and quotes, and deep nesting makes it quadratic or overflows the stack.
+ * Finds the block structure of Markdown, reading only as far as lines are asked for. marked's block lexer cannot stand
+ * in for this: it gives no positions inside lists and quotes, and deep nesting makes it quadratic or overflows the stack.
  */
-export function scanLines(text: string): Line[] {
-  const lines: Line[] = []
+export function* scanLines(text: string): Generator<Line, void> {
+  /** Held back, since the line below it may make it a table's header. */
+  let last: Line | undefined
   let open: { fence: Fence; opener: Parts } | undefined
   let header: string | undefined
   let listIndent = 0
   let afterBlank = true
-  let next = 0
 
-  for (const raw of text.split('\n')) {
-    const start = next
-    next += raw.length + 1
-    const source = raw.trimEnd()
-    if (!source) {
-      afterBlank = true
-      continue
-    }
-    const previous = afterBlank ? undefined : lines.at(-1)
+  for (let next = 0, visible; (visible = nextVisible(text, next)) < text.length; ) {
+    const start = text.lastIndexOf('\n', visible) + 1
+    const previous = afterBlank || start > next ? undefined : last
+    next = text.indexOf('\n', visible) + 1 || text.length
+    const source = text.slice(start, next).trimEnd()
     const line: Line = { start, end: start + source.length, kind: 'text', startsBlock: false }
-    lines.push(line)
+    const above = last
+    last = line
     afterBlank = false
 
     const place = open && placeIn(open.fence, open.opener, source)
@@ -88,6 +94,7 @@ export function scanLines(text: string): Line[] {
       line.kind = place
       line.fence = open.fence
       if (place === 'close') open = undefined
+      if (above) yield above
       continue
     }
     open = undefined
@@ -128,6 +135,7 @@ export function scanLines(text: string): Line[] {
       (line.kind === 'item' && indent === 0)
     // A bare `>` is the blank line of a quote.
     afterBlank = !content
+    if (above) yield above
   }
-  return lines
+  if (last) yield last
 }

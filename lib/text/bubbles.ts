@@ -1,4 +1,6 @@
-import { scanLines, type Fence, type Line } from './blocks.ts'
+import { nextVisible, scanLines, type Fence, type Line } from './blocks.ts'
+import { CODE_SPAN, fullWidth } from './inline.ts'
+import { protectBubble } from './markdown.ts'
 
 export interface Bubble {
   text: string
@@ -21,10 +23,16 @@ interface Draft {
 const MIN_CODE = 12
 /** The share of a bubble that may always stay empty for the sake of a cleaner cut. */
 const SPARE = 0.15
+/** So little text fits into any bubble, however much is added to make it safe. */
+const MIN_ROOM = 4
 
 // Neither cuts before a run of backticks or tildes, which would start the next bubble as a fence.
 const SENTENCE_END = /(?:[。！？；…][”’）」』]?|[.!?]["')]?(?=\s))(?![”’）」』…]|\s{0,9}(?:```|~~~))/g
 const WORD_END = /(?:\S(?=\s)|[，、：])(?!\s{0,9}(?:```|~~~))/g
+/** Inline code, bold text and links, which a cut would turn into bare marks. */
+const INLINE_MARKUP = new RegExp(String.raw`${CODE_SPAN.source}|\*\*[^*]+\*\*|\[[^[\]]+\]\([^\s()]+\)`, 'g')
+/** An operator that would be read as a bullet, a quote or a heading if a cut put it first. */
+const BLOCK_MARK = /^(?:>|[-*#]+(?=\s|$))/
 
 const graphemes = new Intl.Segmenter()
 
@@ -88,7 +96,9 @@ function cutInside(draft: Draft, line: Line, floor: number, pattern?: RegExp): n
 
   // The patterns look a little way ahead.
   const ends = [...draft.text.slice(from, to + 16).matchAll(pattern)].map((hit) => from + hit.index + hit[0].length)
-  const end = ends.findLast((position) => position <= to)
+  const spans = [...draft.text.slice(from, Math.min(line.end, to + draft.limit)).matchAll(INLINE_MARKUP)]
+  const isInSpan = (at: number): boolean => spans.some((span) => span.index < at && at < span.index + span[0].length)
+  const end = ends.findLast((position) => position <= to && !isInSpan(position - from))
   return end !== undefined && end >= floor ? characterEnd(draft.text, from, end) : undefined
 }
 
@@ -135,45 +145,62 @@ function outdent(bubble: string): string {
   })
 }
 
-function nextVisible(text: string, from: number): number {
-  const visible = /\S/g
-  visible.lastIndex = from
-  return visible.exec(text)?.index ?? text.length
+/** Gives the lines of a text as far as the second one beyond a position, and scans each line once. */
+function lineReader(text: string): (position: number) => Line[] {
+  const scanner = scanLines(text)
+  const lines: Line[] = []
+  return (position) => {
+    while ((lines.at(-2)?.start ?? 0) <= position) {
+      const { value } = scanner.next()
+      if (!value) break
+      lines.push(value)
+    }
+    return lines
+  }
+}
+
+/** The next bubble as it was written, with a fence or table that the cut runs through completed. */
+function cutAt(text: string, linesTo: (position: number) => Line[], offset: number, limit: number): Bubble {
+  const visible = nextVisible(text, offset)
+  const lines = linesTo(visible + limit)
+  const index = indexAt(lines, visible)
+  const first = lines[index]
+  if (!first || visible === text.length) return { text: '', end: text.length }
+
+  const midLine = offset > first.start
+  const head = headFor(first, midLine, limit)
+  const room = limit - head.length
+  const keepsIndent = !midLine && visible - first.start <= (room - tailFor(first, limit).length) / 2
+  const start = keepsIndent ? first.start : visible
+  const reach = start + room
+  const cut = chooseCut({ text, limit, start, reach, lines: lines.slice(index, indexAt(lines, reach) + 2) }, first)
+
+  const lastIndex = indexAt(lines, cut - 1)
+  const last = lines[lastIndex] ?? first
+  const tail = tailFor(last, limit)
+  const body = text.slice(start, cut).trimEnd()
+  const bubble = head + (midLine && !head ? body.replace(BLOCK_MARK, fullWidth) : body) + tail
+  // Our closing fence stands in for the answer's own, which would otherwise make a bubble with no code in it.
+  const skipped = tail && lines[lastIndex + 1]?.kind === 'close' ? 1 : 0
+  const end = cut < last.end ? cut : (lines[lastIndex + 1 + skipped]?.start ?? text.length)
+  const isCutFromList = offset > 0 && first.kind !== 'indented' && (!first.fence || mendableFence(first, limit))
+  return { text: isCutFromList ? outdent(bubble) : bubble, end }
 }
 
 /**
- * Cuts an answer into bubbles of at most `limit` UTF-16 units (40 or more). A bubble depends only on the text, the
- * offset and the limit, so sending can go on after a restart from the last `end`. Only whitespace is dropped at a
- * cut. A blank text has nothing to send, and gives an empty bubble.
+ * Cuts a text into bubbles that are safe for the phone, of at most `limit` UTF-16 units (40 or more). A bubble depends
+ * only on the text, the offset and the limit, so sending can go on after a restart from the last `end`. Only whitespace
+ * is dropped at a cut. A blank text has nothing to send, and gives an empty bubble.
  */
 export function bubbleCutter(text: string): (offset: number, limit: number) => Bubble {
-  let scanned: Line[] | undefined
-  // Most answers fit, and need no scan unless a fence or a blank start wants mending.
-  const isPlain = /^\S/.test(text) && !/```|~~~/.test(text)
-
+  const linesTo = lineReader(text)
   return (offset, limit) => {
-    if (isPlain && offset === 0 && text.length <= limit) return { text: text.trimEnd(), end: text.length }
-    const lines = (scanned ??= scanLines(text))
-    const visible = nextVisible(text, offset)
-    const index = indexAt(lines, visible)
-    const first = lines[index]
-    if (!first || visible === text.length) return { text: '', end: text.length }
-
-    const head = headFor(first, offset > first.start, limit)
-    const room = limit - head.length
-    const keepsIndent = offset <= first.start && visible - first.start <= (room - tailFor(first, limit).length) / 2
-    const start = keepsIndent ? first.start : visible
-    const reach = start + room
-    const cut = chooseCut({ text, limit, start, reach, lines: lines.slice(index, indexAt(lines, reach) + 2) }, first)
-
-    const lastIndex = indexAt(lines, cut - 1)
-    const last = lines[lastIndex] ?? first
-    const tail = tailFor(last, limit)
-    const bubble = head + text.slice(start, cut).trimEnd() + tail
-    // Our closing fence stands in for the answer's own, which would otherwise make a bubble with no code in it.
-    const skipped = tail && lines[lastIndex + 1]?.kind === 'close' ? 1 : 0
-    const end = cut < last.end ? cut : (lines[lastIndex + 1 + skipped]?.start ?? text.length)
-    const isCutFromList = offset > 0 && first.kind !== 'indented' && (!first.fence || mendableFence(first, limit))
-    return { text: isCutFromList ? outdent(bubble) : bubble, end }
+    // Making a bubble safe can lengthen it, and then less of the text fits.
+    for (let room = limit; ; ) {
+      const bubble = cutAt(text, linesTo, offset, room)
+      const safe = protectBubble(bubble.text)
+      if (safe.length <= limit || room <= MIN_ROOM) return { text: safe, end: bubble.end }
+      room = Math.max(MIN_ROOM, Math.floor((Math.min(room, bubble.text.length) * limit) / safe.length))
+    }
   }
 }

@@ -1,82 +1,99 @@
-import { Lexer, type MarkedToken } from 'marked'
 import { scanLines, type Line } from './blocks.ts'
+import { inlineCode } from './format.ts'
+import { CODE_SPAN, fullWidth, protectInline } from './inline.ts'
 
-const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u
-/** A run of marks that is not exactly two long. Most answers have only bold text, and need no lexing. */
-const ITALIC_MARK = /(?<!\*)(\*|\*{3,})(?!\*)|(?<!_)(_|_{3,})(?!_)/
-const SMALL_HEADING = /^([ \t>]*)#{5,6}[ \t]+/
+/** Indentation, and the marks of quotes and lists. `>10%`, `>>>` and `+ 5` are taken for operators instead. */
+const MARGIN = /^(?:[ \t]|>(?!>>|[\d=.$¥-])|(?:[-*]|\d{1,9}[.)])(?=[ \t]|$))*/
+const LEADING_OPERATOR = /^(?:>+|\+(?=[ \t]|$))/
+const RULE = /^[ \t>]*([-*_])(?:[ \t]*\1){2,}$/
+const SMALL_HEADING = /^#{5,6}[ \t]+/
+/** `[1]: https://…` defines a link, and is not shown. */
+const DEFINITION = /(?<=^\[?[^[\]]*\]):/
+const ITEM_NUMBER = /^([ \t>]*)(\d{1,9})[.)](?=[ \t]|$)/
+/** A fence with its language, and any further words, which are not shown. */
+const FENCE_WORDS = /^(.*?(?:`{3,}(?!`)|~{3,}(?!~))(?:[ \t]*[\w+#.-]+(?!\S))?)[ \t]*(.*)$/
+const CELL_BORDER = new RegExp(String.raw`${CODE_SPAN.source}|\\?\|`, 'g')
 
-// marked's time grows with a paragraph's length times its marks, and its stack with their nesting.
-// A paragraph beyond either bound is left as written.
-const MAX_PARAGRAPH = 4000
-const MAX_MARKS = 120
-
-/** Stars that Markdown pairs up though nobody meant italics: `2*3 和 4*5`, `*.ts和*.js`, or two table cells. */
-function isAccidental(inner: string, before: string, after: string): boolean {
-  const betweenOperands = /^[\w)][\w(]$/
-  return (
-    betweenOperands.test(before + inner.charAt(0)) ||
-    betweenOperands.test(inner.slice(-1) + after) ||
-    /^[./]|\|/.test(inner)
-  )
+/** Leaves only the bars that part the first `columns` cells: a phone drops any further cell. */
+function cellsOf(row: string, columns: number): string[] {
+  const cells = row.replace(CELL_BORDER, (match) => (match === '|' ? match : match.replaceAll('|', '｜'))).split('|')
+  const first = cells[0] === '' ? 1 : 0
+  const last = cells.at(-1) === '' ? cells.length - 1 : cells.length
+  const excess = cells.slice(first + columns - 1, last)
+  return excess.length > 1 ? cells.toSpliced(first + columns - 1, excess.length, excess.join('｜')) : cells
 }
 
-const sourceOf = (tokens: MarkedToken[]): string => tokens.map((token) => token.raw).join('')
-
-function rewriteToken(token: MarkedToken, before: string, after: string): string {
-  if (token.type === 'image')
-    return token.text && token.href ? `${token.text} (${token.href})` : token.text || token.href
-  if (token.type !== 'em' && token.type !== 'strong' && token.type !== 'del' && token.type !== 'link') return token.raw
-
-  const children = token.tokens as MarkedToken[]
-  const inner = sourceOf(children)
-  const at = token.raw.indexOf(inner, 1)
-  if (at < 0) return token.raw
-  if (token.type === 'em' && CJK.test(inner) && !isAccidental(inner, before, after)) return rewrite(children)
-  return token.raw.slice(0, at) + rewrite(children) + token.raw.slice(at + inner.length)
-}
-
-function rewrite(tokens: MarkedToken[]): string {
-  return tokens
-    .map((token, i) => rewriteToken(token, tokens[i - 1]?.raw.slice(-1) ?? '', tokens[i + 1]?.raw.charAt(0) ?? ''))
-    .join('')
-}
-
-/** Whether there could be an image or italics around CJK text, which is far quicker to tell than where. */
-function mayChange(source: string): boolean {
-  return source.includes('![') || (ITALIC_MARK.test(source) && CJK.test(source))
-}
-
-function rewriteParagraph(source: string): string {
-  if (source.length > MAX_PARAGRAPH) return source
-  if (!mayChange(source) || (source.match(/[*_~`[<]/g)?.length ?? 0) > MAX_MARKS) return source
-  const tokens = Lexer.lexInline(source) as MarkedToken[]
-  return sourceOf(tokens) === source ? rewrite(tokens) : source
-}
-
-/** Everything but code, in the stretches within which inline marks can pair up. */
-function paragraphsOf(text: string): Line[] {
-  const paragraphs: Line[] = []
-  for (const line of scanLines(text)) {
-    if (line.fence || line.kind === 'indented') continue
-    const last = paragraphs.at(-1)
-    if (last && line.kind === 'text' && !line.startsBlock) last.end = line.end
-    else paragraphs.push({ ...line })
+/** Phones count list items themselves, so a number that does not follow the one before is made plain text. */
+function listNumbering(): (source: string, line: Line) => string {
+  let latest: number[] = []
+  return (source, { kind, startsBlock }) => {
+    const [item, margin = '', digits] = ITEM_NUMBER.exec(source) ?? []
+    if (!item) {
+      if (startsBlock && /^[^\s>]/.test(source)) latest = []
+      return source
+    }
+    // It takes three columns to nest a list under a number.
+    const depth = Math.floor(margin.length / 3)
+    const before = latest[depth]
+    latest = latest.slice(0, depth + 1)
+    if (kind !== 'indented' && before !== undefined && Number(digits) !== before + 1)
+      return item.replace(/.$/, fullWidth) + source.slice(item.length)
+    latest[depth] = Number(digits)
+    return source
   }
-  return paragraphs
 }
 
-/** Removes the little Markdown that WeChat cannot show, and leaves the rest, and all code, as written. */
-export function forWeChat(markdown: string): string {
-  const text = markdown.toWellFormed().replace(/\r\n?/g, '\n')
-  if (!mayChange(text) && !text.includes('#####')) return text.trim()
+function protectLine(source: string, { kind, fence }: Line, columns: number, tildesPair: boolean): string {
+  if (fence) {
+    const [, opener, words] = FENCE_WORDS.exec(source) ?? []
+    return words ? `${opener}\n${fence.margin}${words}` : source
+  }
+  if (kind === 'table-rule' || RULE.test(source)) return source
+  const margin = MARGIN.exec(source)?.[0] ?? ''
+  const content = source.slice(margin.length)
+  const opened = content.replace(SMALL_HEADING, '').replace(LEADING_OPERATOR, fullWidth).replace(DEFINITION, fullWidth)
+  const safe = (columns > 0 ? cellsOf(opened, columns) : [opened]).map((cell) => protectInline(cell, tildesPair))
+  // Nobody has seen whether phones take indented lines for code.
+  if (kind === 'indented' && safe.join('|') !== content) return margin + inlineCode(content)
+  return margin + safe.join('|')
+}
+
+/** The lines, with a fence that is never closed read as text, since it would swallow whatever is appended. */
+function linesOf(text: string): Line[] {
+  const lines = [...scanLines(text)]
+  const last = lines.at(-1)
+  const open = last?.kind === 'close' ? undefined : last?.fence
+  return lines.map((line) => (open && line.fence === open ? { ...line, kind: 'text', fence: undefined } : line))
+}
+
+/**
+ * Rewrites one bubble so that a phone shows every letter, digit and operator in it. Markup that phones render, fenced
+ * code and all that is safe stay as written.
+ */
+export function protectBubble(bubble: string): string {
+  const text = bubble.toWellFormed().replace(/\r\n?/g, '\n')
+  const lines = linesOf(text)
+  const tildesPair = text.indexOf('~') !== text.lastIndexOf('~')
+  const keepNumber = listNumbering()
+  let columns = 0
   let result = ''
   let copied = 0
-  for (const { start, end, kind } of paragraphsOf(text)) {
-    const source = text.slice(start, end)
-    result += text.slice(copied, start)
-    result += rewriteParagraph(kind === 'heading' ? source.replace(SMALL_HEADING, '$1') : source)
-    copied = end
+  for (const [index, line] of lines.entries()) {
+    if (line.fence && line.kind !== 'open') continue
+    if (line.kind === 'table-header') {
+      const rule = lines[index + 1] ?? line
+      columns = text.slice(rule.start, rule.end).match(/-+/g)?.length ?? 0
+    } else if (line.startsBlock) {
+      columns = 0
+    }
+    const source = keepNumber(text.slice(line.start, line.end), line)
+    result += text.slice(copied, line.start) + protectLine(source, line, columns, tildesPair)
+    copied = line.end
   }
-  return (result + text.slice(copied)).trim()
+  return result + text.slice(copied)
+}
+
+/** Only trims: every text is made safe for the phone when it is cut into bubbles. */
+export function forWeChat(markdown: string): string {
+  return markdown.trim()
 }

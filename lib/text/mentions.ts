@@ -1,9 +1,25 @@
+import { forEachPaced, piecesOf } from './paced.ts'
+
+export interface Mention {
+  /** One path, or several if the text does not tell them apart. */
+  paths: string[]
+  /** How many of the folders above the text leaves out, where it is most exact. */
+  omitted: number
+}
+
 /** One way of writing a file's path: its name, with none, some or all of the folders above it. */
 interface Spelling {
   path: string
   written: string
   /** How many of the folders above are left out. */
   omitted: number
+}
+
+interface Index {
+  /** By how they are written, in lower case. */
+  spellings: Map<string, Spelling[]>
+  /** For each last character, the lengths of the spellings that end in it, longest first. */
+  lengths: Map<string, number[]>
 }
 
 interface Hit {
@@ -19,8 +35,9 @@ const LIST_NUMBER = /(?:^|\s)\d{1,3}\.$/
 /** What may stand for the folders that a path leaves out. */
 const ABBREVIATION = /(?:(?<![./])\.|\.{3}|[~…]|sandbox:|file:)\/$/
 
-function decodeEscapes(escapes: string): string {
-  return new TextDecoder().decode(Uint8Array.from(escapes.slice(1).split('%'), (hex) => parseInt(hex, 16)))
+/** Undoes the escapes of a URL, and leaves any other `%` alone. */
+export function decodePercents(text: string): string {
+  return text.replace(/(?:%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString())
 }
 
 /**
@@ -28,8 +45,7 @@ function decodeEscapes(escapes: string): string {
  * a bracket may be a separator or a Markdown escape, so no separator is kept there.
  */
 function canonical(text: string): string {
-  return text
-    .replace(/(?:%[\da-f]{2})+/gi, decodeEscapes)
+  return decodePercents(text)
     .normalize()
     .replace(/[\\/]+/g, '/')
     .replace(/\/(?=[_*()[\] ])/g, '')
@@ -49,12 +65,7 @@ function startsName(text: string, start: number): boolean {
 }
 
 /** Scans once, looking up only the lengths of the spellings that end in the character at hand. */
-function findHits(text: string, spellings: Map<string, Spelling[]>, leads: string[]): Hit[] {
-  const lengths = new Map<string, number[]>()
-  for (const [last, keys] of Map.groupBy(spellings.keys(), (key) => key.slice(-1))) {
-    const longestFirst = [...new Set(keys.map((key) => key.length))].sort((a, b) => b - a)
-    lengths.set(last, longestFirst)
-  }
+function findHits(text: string, { spellings, lengths }: Index, leads: string[]): Hit[] {
   const folded = foldCase(text)
   const follows = (lead: string, start: number): boolean =>
     folded.endsWith(lead, start) && startsName(folded, start - lead.length)
@@ -86,29 +97,49 @@ function likeliest(candidates: Spelling[], written: string): Spelling[] {
   return pool.filter((each) => each.omitted === least)
 }
 
+async function indexOf(paths: string[]): Promise<Index> {
+  const index: Index = { spellings: new Map(), lengths: new Map() }
+  await forEachPaced(paths, (path) => {
+    for (const [omitted, ending] of endingsOf(path).entries()) {
+      const written = canonical(ending)
+      const key = foldCase(written)
+      const alike = index.spellings.get(key) ?? []
+      alike.push({ path, written, omitted })
+      index.spellings.set(key, alike)
+      const lengths = index.lengths.get(key.slice(-1)) ?? []
+      if (!lengths.includes(key.length)) index.lengths.set(key.slice(-1), [...lengths, key.length].sort((a, b) => b - a))
+    }
+  })
+  return index
+}
+
 /**
  * The files that a text mentions, in order of first mention. `paths` are relative to one folder, and `roots` are
- * that folder's absolute paths. Each entry holds one path, or several if the text does not tell them apart.
+ * that folder's absolute paths.
  */
-export function findMentions(text: string, paths: string[], roots: string[]): string[][] {
-  const spellings = Map.groupBy(
-    paths.flatMap((path) => endingsOf(path).map((ending, omitted) => ({ path, written: canonical(ending), omitted }))),
-    ({ written }) => foldCase(written),
-  )
+export async function findMentions(text: string, paths: string[], roots: string[]): Promise<Mention[]> {
+  if (paths.length === 0) return []
+  const index = await indexOf(paths)
   const leads = roots.flatMap(endingsOf).map((ending) => foldCase(canonical(`${ending}/`)))
-  const mentions = [...new Set(findHits(canonical(text), spellings, leads).map((hit) => hit.written))].map(
-    (written) => ({ written, candidates: spellings.get(foldCase(written)) ?? [] }),
-  )
-
+  const found = new Map<string, Spelling[]>()
   // In `[a.pdf](new/a.pdf)` the bare name means the file that the path spells out, not another `a.pdf`.
-  const spelledOut = new Set(
-    mentions
-      .filter(({ written }) => written.includes('/'))
-      .flatMap(({ written, candidates }) => likeliest(candidates, written).map((each) => each.path)),
-  )
-  const groups = mentions.map(({ written, candidates }) => {
-    const known = candidates.filter((each) => spelledOut.has(each.path) && each.written === written)
-    return likeliest(known.length > 0 ? known : candidates, written).map((each) => each.path)
+  const spelledOut = new Set<string>()
+  await forEachPaced(piecesOf(text), (piece) => {
+    for (const { written } of findHits(canonical(piece), index, leads)) {
+      if (found.has(written)) continue
+      const candidates = index.spellings.get(foldCase(written)) ?? []
+      found.set(written, candidates)
+      if (written.includes('/')) for (const { path } of likeliest(candidates, written)) spelledOut.add(path)
+    }
   })
-  return [...new Map(groups.map((group) => [group.join('\0'), group])).values()]
+
+  const mentions = new Map<string, Mention>()
+  await forEachPaced(found, ([written, candidates]) => {
+    const known = candidates.filter((each) => spelledOut.has(each.path) && each.written === written)
+    const meant = likeliest(known.length > 0 ? known : candidates, written)
+    const group = meant.map((each) => each.path)
+    const id = group.join('\0')
+    mentions.set(id, { paths: group, omitted: Math.min(meant[0]?.omitted ?? 0, mentions.get(id)?.omitted ?? Infinity) })
+  })
+  return [...mentions.values()]
 }

@@ -85,15 +85,15 @@ describe.concurrent('a file in deliverables/', () => {
     expect(phone.texts).toEqual(['It is in report.pdf', expect.stringMatching(/report\.pdf could not be sent/)])
 
     wechat.switches.uploadRefused = false
-    const names = Array.from({ length: 11 }, (_, index) => `page${index}.txt`)
+    const names = Array.from({ length: 8 }, (_, index) => `page${index}.txt`)
     for (const name of names) place(rig, `deliverables/${name}`, name)
-    rig.model.on('pages', names.join(', '))
+    rig.model.on('pages', `${'word '.repeat(1000)}${names.join(', ')}`)
     await allSent(rig)
     phone.say('pages')
     await rig.until(() => phone.bubbles.length === 2 + 10)
     expect(phone.bubbles.at(-1)!.text).toContain('/next')
     phone.say('/next')
-    await phone.waitFor(({ name }) => name === 'page10.txt')
+    await phone.waitFor(({ name }) => name === 'page7.txt')
     expect(filesOn(rig).map(({ name }) => name)).toEqual(names)
     expect(wechat.requestsTo('sendmessage')).toHaveLength(phone.bubbles.length)
   })

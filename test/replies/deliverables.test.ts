@@ -8,7 +8,7 @@ import { collectDeliverables } from '../../lib/replies/deliverables.ts'
 
 vi.mock('node:fs/promises', { spy: true })
 
-const NOTHING = { files: [], skipped: [] }
+const NOTHING = { files: [], skipped: [], surplus: [], sentBefore: [] }
 const onPosix = it.skipIf(process.platform === 'win32')
 let root, cwd, snapshotDir
 
@@ -25,7 +25,7 @@ async function put(path, content = path) {
   await fs.writeFile(join(cwd, path), content)
 }
 const link = (path, target) => fs.symlink(join(cwd, target), join(cwd, path))
-const collect = (text, rest = {}) => collectDeliverables({ cwd, text, named: [], snapshotDir, maxBytes: 1e6, ...rest })
+const collect = (text, rest = {}) => collectDeliverables({ cwd, text, named: [], since: 0, wasSent: () => false, snapshotDir, maxBytes: 1e6, ...rest })
 const contents = ({ files }) => Promise.all(files.map(({ path }) => fs.readFile(path, 'utf8')))
 const reasons = ({ skipped }) => skipped.map(({ name, reason }) => `${name}: ${reason}`)
 
@@ -104,8 +104,39 @@ onPosix('does not wait on a named pipe', async () => {
 })
 
 it('says why a file stays behind, and sends the others', async () => {
-  await Promise.all([put('deliverables/big', '1234'), put('deliverables/none', ''), put('deliverables/fits', '123')])
-  const result = await collect('big none fits', { maxBytes: 3 })
-  expect([reasons(result), await contents(result)]).toEqual([['big: too-large', 'none: empty'], ['123']])
-  expect(reasons(await collect('fits', { snapshotDir: join(cwd, 'SOUL.md') }))).toEqual(['fits: unreadable'])
+  await Promise.all([put('deliverables/big.a', '1234'), put('deliverables/none.a', ''), put('deliverables/fits.a', '123')])
+  const result = await collect('big.a none.a fits.a', { maxBytes: 3 })
+  expect([reasons(result), await contents(result)]).toEqual([['big.a: too-large', 'none.a: empty'], ['123']])
+  expect(reasons(await collect('fits.a', { snapshotDir: join(cwd, 'SOUL.md') }))).toEqual(['fits.a: unreadable'])
+})
+
+it('takes nothing hidden, and nothing without an extension, by less than its whole path', async () => {
+  const paths = ['.env', 'app/.git/config', 'app/.ssh/key.pem', 'app/node_modules/x/node.js', 'config']
+  for (const path of paths) await put(`deliverables/${path}`)
+  expect(await collect(`config .env .git/config key.pem Node.js ${paths.join(' ')}`)).toEqual(NOTHING)
+  const whole = paths.map((path) => `deliverables/${path}`)
+  expect(await contents(await collect(whole.join(' ')))).toEqual(whole)
+})
+
+it('takes a file below the top by its bare name only if this turn wrote it', async () => {
+  for (const path of ['top.txt', 'app/deep.txt', 'app/copied.txt']) await put(`deliverables/${path}`)
+  await fs.utimes(join(cwd, 'deliverables/app/copied.txt'), 1, 1)
+  const later = { since: Date.now() + 60_000 }
+  expect(await contents(await collect('top.txt deep.txt', later))).toEqual(['deliverables/top.txt'])
+  expect(await contents(await collect('app/deep.txt', later))).toEqual(['deliverables/app/deep.txt'])
+  expect((await collect('deep.txt copied.txt', { since: Date.now() - 60_000 })).files).toHaveLength(2)
+})
+
+it('takes eight of sixty files, those named by path first', async () => {
+  const names = Array.from({ length: 60 }, (_, index) => `${index}.txt`)
+  for (const name of [...names, 'all.zip']) await put(`deliverables/${name}`)
+  const { files, surplus } = await collect(`${names.join(' ')} deliverables/all.zip`)
+  expect(files.map(({ name }) => name)).toEqual(['all.zip', ...names.slice(0, 7)])
+  expect([surplus.length, (await fs.readdir(snapshotDir)).length]).toEqual([53, 8])
+})
+
+it.each(['lstat', 'realpath', 'readdir', 'stat', 'open', 'mkdir'])('waits out a busy file at %s', async (call) => {
+  await put('deliverables/a.txt')
+  vi.mocked(fs[call]).mockRejectedValueOnce(Object.assign(new Error('busy'), { code: 'EBUSY' }))
+  expect(await contents(await collect('a.txt'))).toEqual(['deliverables/a.txt'])
 })

@@ -123,13 +123,13 @@ it('loses nothing and keeps the order, for any text and any limits', () => {
   const marks = ['\n', '\n\n', ' ', '\t', '\r', '\u3000', '```', '\n```\n', '\n~~~js\n', '\n- ', '\n> ', '\n# ', '。']
   const odd = ['\n|a|\n|-|\n|', ' '.repeat(70), '`'.repeat(45), '\u0301'.repeat(50), 'x'.repeat(60), '\n    ', '👨‍👩‍👧']
   const unit = fc.oneof(fc.constantFrom(...marks, ...odd), fc.string({ unit: 'grapheme', maxLength: 8 }))
+  const words = (text) => text.replace(/[\s!-/:-@[-`{-~！-／：-＠［-｀｛-～]/g, '')
   const texts = fc.string({ unit, maxLength: 80, size: 'max' }).filter((text) => text.trim() !== '')
   fc.assert(
     fc.property(texts, fc.array(fc.integer({ min: 40, max: 160 }), { minLength: 1 }), (text, limits) => {
       for (const { offset, limit, ...bubble } of cutAll(text, ...limits)) {
         expect(bubble.text.isWellFormed()).toBe(true)
-        // The answer's closing fence may be replaced by one of ours.
-        expect(visible(bubble.text)).toContain(visible(text.slice(offset, bubble.end).replace(/\n[\s>]*[`~]+\s*$/, '')))
+        expect(words(bubble.text)).toContain(words(text.slice(offset, bubble.end)))
         expect(bubbleCutter(text)(offset, limit)).toEqual(bubble)
       }
     }),

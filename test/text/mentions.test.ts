@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest'
 import { findMentions } from '../../lib/text/mentions.ts'
 
-const mentioned = (text, names, root = '/home/me/work') =>
-  findMentions(
+const mentioned = async (text, names, root = '/home/me/work') =>
+  (await findMentions(
     text,
     names.map((name) => `deliverables/${name}`),
     [root],
-  ).map((paths) => paths.join(' or ').replaceAll('deliverables/', ''))
+  )).map(({ paths }) => paths.join(' or ').replaceAll('deliverables/', ''))
 
 it.each([
   ['a.pdf', 'a.pdf'],
@@ -34,13 +34,13 @@ it.each([
   ['q1/a.pdf', 'a.pdf'],
   ['q1/a.pdf', 'q1\\a.pdf'],
   ['q1/a.pdf', 'deliverables/q1/a.pdf'],
-])('finds %j in %j', (name, text) => expect(mentioned(text, [name, 'other.txt'])).toEqual([name]))
+])('finds %j in %j', async (name, text) => expect(await mentioned(text, [name, 'other.txt'])).toEqual([name]))
 
 it.each([
   'file:///C:/Users/我%20的/deliverables/a.pdf',
   'c:\\Users\\我 的\\deliverables\\a.pdf',
   '"C:\\\\Users\\\\我 的\\\\deliverables\\\\a.pdf"',
-])('finds the Windows path %j', (text) => expect(mentioned(text, ['a.pdf'], 'C:\\Users\\我 的')).toEqual(['a.pdf']))
+])('finds the Windows path %j', async (text) => expect(await mentioned(text, ['a.pdf'], 'C:\\Users\\我 的')).toEqual(['a.pdf']))
 
 it.each([
   'data.pdf',
@@ -52,20 +52,24 @@ it.each([
   '/elsewhere/deliverables/a.pdf old-deliverables/a.pdf ../deliverables/a.pdf',
   '/backup/home/me/work/deliverables/a.pdf',
   '/home/me/work/a.pdf',
-])('finds no a.pdf in %j', (text) => expect(mentioned(text, ['a.pdf'])).toEqual([]))
+])('finds no a.pdf in %j', async (text) => expect(await mentioned(text, ['a.pdf'])).toEqual([]))
 
-it('lists each file once, by first mention', () => {
-  expect(mentioned('b.txt, a.txt, deliverables/b.txt', ['a.txt', 'b.txt', 'c.txt'])).toEqual(['b.txt', 'a.txt'])
+it('lists each file once, by first mention', async () => {
+  expect(await mentioned('b.txt, a.txt, deliverables/b.txt', ['a.txt', 'b.txt', 'c.txt'])).toEqual(['b.txt', 'a.txt'])
 })
 
-it('takes the longest name that fits', () => {
-  expect(mentioned('见年度报告.pdf', ['报告.pdf', '年度报告.pdf'])).toEqual(['年度报告.pdf'])
-  expect(mentioned('report (1).pdf', ['report', 'report (1).pdf'])).toEqual(['report (1).pdf'])
+it('takes the longest name that fits', async () => {
+  expect(await mentioned('见年度报告.pdf', ['报告.pdf', '年度报告.pdf'])).toEqual(['年度报告.pdf'])
+  expect(await mentioned('report (1).pdf', ['report', 'report (1).pdf'])).toEqual(['report (1).pdf'])
 })
 
-it('tells files of one name apart as far as the text does', () => {
-  expect(mentioned('a.pdf', ['new/a.pdf', 'a.pdf'])).toEqual(['a.pdf'])
-  expect(mentioned('[a.pdf](deliverables/new/a.pdf)', ['new/a.pdf', 'a.pdf'])).toEqual(['new/a.pdf'])
-  expect(mentioned('a.pdf', ['x/a.pdf', 'y/a.pdf'])).toEqual(['x/a.pdf or y/a.pdf'])
-  expect(mentioned('A.pdf and a.pdf', ['a.pdf', 'A.pdf'])).toEqual(['A.pdf', 'a.pdf'])
+it('tells files of one name apart as far as the text does', async () => {
+  expect(await mentioned('a.pdf', ['new/a.pdf', 'a.pdf'])).toEqual(['a.pdf'])
+  expect(await mentioned('[a.pdf](deliverables/new/a.pdf)', ['new/a.pdf', 'a.pdf'])).toEqual(['new/a.pdf'])
+  expect(await mentioned('a.pdf', ['x/a.pdf', 'y/a.pdf'])).toEqual(['x/a.pdf or y/a.pdf'])
+  expect(await mentioned('A.pdf and a.pdf', ['a.pdf', 'A.pdf'])).toEqual(['A.pdf', 'a.pdf'])
+})
+
+it('finds a name at any depth of a long text, and no part of one', async () => {
+  expect(await mentioned(`${'data.pdf '.repeat(20_000)}b.pdf`, ['a.pdf', 'b.pdf'])).toEqual(['b.pdf'])
 })

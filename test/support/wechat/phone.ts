@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Cdn, MediaOptions } from './cdn.ts'
 import type { Content } from './content.ts'
+import { screenOf } from './screen.ts'
 import { post } from './updates.ts'
 import type { Json, World } from './world.ts'
 
@@ -17,6 +18,8 @@ export interface Shown {
 }
 
 export interface Bubble extends Shown {
+  /** What can be read of `text` once the phone has rendered it. */
+  readonly screen?: string
   messageId: string
   clientId: string
   /** In real time, like that of a request. */
@@ -64,6 +67,10 @@ export class Phone {
 
   get texts(): string[] {
     return this.bubbles.flatMap((bubble) => bubble.text ?? [])
+  }
+
+  get screens(): string[] {
+    return this.bubbles.flatMap((bubble) => bubble.screen ?? [])
   }
 
   say(text: string, options: MessageOptions = {}): string {
@@ -120,6 +127,8 @@ export class Phone {
 
   /** For the fake's own use. */
   show(bubble: Bubble): void {
+    // Rendered only when a test looks, so that the benchmark does not time it.
+    Object.defineProperty(bubble, 'screen', { get: () => bubble.text && screenOf(bubble.text) })
     this.bubbles.push(bubble)
     for (const listener of this.#listeners) listener(bubble)
     this.#world.changed()
