@@ -78,7 +78,7 @@ function cardText(json: string): string {
 /** The text in consecutive parts, without reasoning and with cards as words. A part of prose comes with its line. */
 function* partsOf(whole: string): Generator<{ source: string; line?: Line }, void> {
   const unclosed = new Set<string>()
-  for (let rest: string | undefined = whole; rest !== undefined; ) {
+  for (let rest: string | undefined = whole; rest !== undefined;) {
     const text: string = rest
     rest = undefined
     let copied = 0

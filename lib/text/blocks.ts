@@ -79,7 +79,7 @@ export function* scanLines(text: string): Generator<Line, void> {
   let listIndent = 0
   let afterBlank = true
 
-  for (let next = 0, visible; (visible = nextVisible(text, next)) < text.length; ) {
+  for (let next = 0, visible; (visible = nextVisible(text, next)) < text.length;) {
     const start = text.lastIndexOf('\n', visible) + 1
     const previous = afterBlank || start > next ? undefined : last
     next = text.indexOf('\n', visible) + 1 || text.length

@@ -196,7 +196,7 @@ export function bubbleCutter(text: string): (offset: number, limit: number) => B
   const linesTo = lineReader(text)
   return (offset, limit) => {
     // Making a bubble safe can lengthen it, and then less of the text fits.
-    for (let room = limit; ; ) {
+    for (let room = limit; ;) {
       const bubble = cutAt(text, linesTo, offset, room)
       const safe = protectBubble(bubble.text)
       if (safe.length <= limit || room <= MIN_ROOM) return { text: safe, end: bubble.end }

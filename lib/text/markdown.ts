@@ -16,7 +16,11 @@ const CELL_BORDER = new RegExp(String.raw`${CODE_SPAN.source}|\\?\|`, 'g')
 
 /** Leaves only the bars that part the first `columns` cells: a phone drops any further cell. */
 function cellsOf(row: string, columns: number): string[] {
-  const cells = row.replace(CELL_BORDER, (match) => (match === '|' ? match : match.replaceAll('|', '｜'))).split('|')
+  const cells = row
+    .replace(CELL_BORDER, (match) => (match === '|' ? match : match.replaceAll('|', '｜')))
+    // Should the phone see no table here, a bare address would run on into the next cell.
+    .replace(/:\/\/[^\s|]*(?=\|\S)/g, '$& ')
+    .split('|')
   const first = cells[0] === '' ? 1 : 0
   const last = cells.at(-1) === '' ? cells.length - 1 : cells.length
   const excess = cells.slice(first + columns - 1, last)

@@ -107,7 +107,11 @@ async function indexOf(paths: string[]): Promise<Index> {
       alike.push({ path, written, omitted })
       index.spellings.set(key, alike)
       const lengths = index.lengths.get(key.slice(-1)) ?? []
-      if (!lengths.includes(key.length)) index.lengths.set(key.slice(-1), [...lengths, key.length].sort((a, b) => b - a))
+      if (!lengths.includes(key.length))
+        index.lengths.set(
+          key.slice(-1),
+          [...lengths, key.length].sort((a, b) => b - a),
+        )
     }
   })
   return index

@@ -25,7 +25,8 @@ async function put(path, content = path) {
   await fs.writeFile(join(cwd, path), content)
 }
 const link = (path, target) => fs.symlink(join(cwd, target), join(cwd, path))
-const collect = (text, rest = {}) => collectDeliverables({ cwd, text, named: [], since: 0, wasSent: () => false, snapshotDir, maxBytes: 1e6, ...rest })
+const collect = (text, rest = {}) =>
+  collectDeliverables({ cwd, text, named: [], since: 0, wasSent: () => false, snapshotDir, maxBytes: 1e6, ...rest })
 const contents = ({ files }) => Promise.all(files.map(({ path }) => fs.readFile(path, 'utf8')))
 const reasons = ({ skipped }) => skipped.map(({ name, reason }) => `${name}: ${reason}`)
 
@@ -104,7 +105,11 @@ onPosix('does not wait on a named pipe', async () => {
 })
 
 it('says why a file stays behind, and sends the others', async () => {
-  await Promise.all([put('deliverables/big.a', '1234'), put('deliverables/none.a', ''), put('deliverables/fits.a', '123')])
+  await Promise.all([
+    put('deliverables/big.a', '1234'),
+    put('deliverables/none.a', ''),
+    put('deliverables/fits.a', '123'),
+  ])
   const result = await collect('big.a none.a fits.a', { maxBytes: 3 })
   expect([reasons(result), await contents(result)]).toEqual([['big.a: too-large', 'none.a: empty'], ['123']])
   expect(reasons(await collect('fits.a', { snapshotDir: join(cwd, 'SOUL.md') }))).toEqual(['fits.a: unreadable'])

@@ -6,7 +6,7 @@ import { screenOf } from '../support/wechat/screen.ts'
 function bubblesOf(text, limit = 2000) {
   const cut = bubbleCutter(text)
   const bubbles = []
-  for (let offset = 0; offset < text.length; ) {
+  for (let offset = 0; offset < text.length;) {
     const bubble = cut(offset, limit)
     expect(bubble.text.length).toBeLessThanOrEqual(limit)
     bubbles.push(bubble.text)

@@ -2,11 +2,13 @@ import { expect, it } from 'vitest'
 import { findMentions } from '../../lib/text/mentions.ts'
 
 const mentioned = async (text, names, root = '/home/me/work') =>
-  (await findMentions(
-    text,
-    names.map((name) => `deliverables/${name}`),
-    [root],
-  )).map(({ paths }) => paths.join(' or ').replaceAll('deliverables/', ''))
+  (
+    await findMentions(
+      text,
+      names.map((name) => `deliverables/${name}`),
+      [root],
+    )
+  ).map(({ paths }) => paths.join(' or ').replaceAll('deliverables/', ''))
 
 it.each([
   ['a.pdf', 'a.pdf'],
@@ -40,7 +42,9 @@ it.each([
   'file:///C:/Users/我%20的/deliverables/a.pdf',
   'c:\\Users\\我 的\\deliverables\\a.pdf',
   '"C:\\\\Users\\\\我 的\\\\deliverables\\\\a.pdf"',
-])('finds the Windows path %j', async (text) => expect(await mentioned(text, ['a.pdf'], 'C:\\Users\\我 的')).toEqual(['a.pdf']))
+])('finds the Windows path %j', async (text) =>
+  expect(await mentioned(text, ['a.pdf'], 'C:\\Users\\我 的')).toEqual(['a.pdf']),
+)
 
 it.each([
   'data.pdf',

@@ -3,8 +3,7 @@ import { Lexer, type MarkedToken, type Token } from 'marked'
 /** Stands for a `<` outside code, which hides the rest of its line. */
 const HIDES_REST = '\0'
 
-const prose = (text: string) =>
-  text.replace(/(?<=[\p{L}\p{N}])_+(?=[\p{L}\p{N}])/gu, '').replaceAll('<', HIDES_REST)
+const prose = (text: string) => text.replace(/(?<=[\p{L}\p{N}])_+(?=[\p{L}\p{N}])/gu, '').replaceAll('<', HIDES_REST)
 const inline = (tokens: Token[]) => tokens.map(render).join('')
 const blocks = (tokens: Token[]) => tokens.map(render).filter(Boolean).join('\n')
 
