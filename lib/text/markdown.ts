@@ -1,4 +1,4 @@
-import { scanLines, type Line } from './blocks.ts'
+import { scanLines, type Fence, type Line } from './blocks.ts'
 import { inlineCode } from './format.ts'
 import { CODE_SPAN, fullWidth, protectInline } from './inline.ts'
 
@@ -47,11 +47,17 @@ function listNumbering(): (source: string, line: Line) => string {
   }
 }
 
-function protectLine(source: string, { kind, fence }: Line, columns: number, tildesPair: boolean): string {
-  if (fence) {
+/** Code that starts left of its fence would end the list item, and the fence with it, so `isOutdented` code is moved in. */
+function protectCode(source: string, { kind }: Line, { margin, marker }: Fence, isOutdented: boolean): string {
+  if (kind === 'open') {
     const [, opener, words] = FENCE_WORDS.exec(source) ?? []
-    return words ? `${opener}\n${fence.margin}${words}` : source
+    return words ? `${opener}\n${margin}${words}` : source
   }
+  if (!isOutdented) return source
+  return margin + (kind === 'close' ? marker : source)
+}
+
+function protectLine(source: string, { kind }: Line, columns: number, tildesPair: boolean): string {
   if (kind === 'table-rule' || RULE.test(source)) return source
   const margin = MARGIN.exec(source)?.[0] ?? ''
   const content = source.slice(margin.length)
@@ -79,19 +85,24 @@ export function protectBubble(bubble: string): string {
   const lines = linesOf(text)
   const tildesPair = text.indexOf('~') !== text.lastIndexOf('~')
   const keepNumber = listNumbering()
+  const startsLeftOfFence = ({ kind, fence, start }: Line): boolean =>
+    kind !== 'open' && /^ +$/.test(fence?.margin ?? '') && !text.startsWith(fence?.margin ?? '', start)
+  const outdented = new Set(lines.filter(startsLeftOfFence).map(({ fence }) => fence))
   let columns = 0
   let result = ''
   let copied = 0
   for (const [index, line] of lines.entries()) {
-    if (line.fence && line.kind !== 'open') continue
     if (line.kind === 'table-header') {
       const rule = lines[index + 1] ?? line
       columns = text.slice(rule.start, rule.end).match(/-+/g)?.length ?? 0
     } else if (line.startsBlock) {
       columns = 0
     }
-    const source = keepNumber(text.slice(line.start, line.end), line)
-    result += text.slice(copied, line.start) + protectLine(source, line, columns, tildesPair)
+    const source = text.slice(line.start, line.end)
+    result += text.slice(copied, line.start)
+    result += line.fence
+      ? protectCode(source, line, line.fence, outdented.has(line.fence))
+      : protectLine(keepNumber(source, line), line, columns, tildesPair)
     copied = line.end
   }
   return result + text.slice(copied)

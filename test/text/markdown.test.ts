@@ -60,6 +60,7 @@ it.each([
   ['| a | b |\n|---|---|\n| `x|y` | 1 | 2 |', '| a | b |\n|---|---|\n| `x｜y` | 1 ｜ 2 |'],
   ['例：\n\n    a < b_c', '例：\n\n    `a < b_c`'],
   ['```py title=a.py\nx\n```', '```py\ntitle=a.py\nx\n```'],
+  ['- a\n  ```\nb<c\n```', '- a\n  ```\n  b<c\n  ```'],
   ['a ` b', 'a ｀ b'],
   ['```\nopen', '```\nopen\n```'],
 ])('sends %j as %j', (text, sent) => expect(bubblesOf(text)).toEqual([sent]))
