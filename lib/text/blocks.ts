@@ -107,7 +107,7 @@ export function* scanLines(text: string): Generator<Line, void> {
     if (bullet && indent < listIndent + 4) listIndent = indent + bullet.length
     else if (!inParagraph && content) listIndent = Math.min(listIndent, indent)
 
-    if (indent >= listIndent + 4 && !inParagraph) {
+    if (indent >= listIndent + 4 && (!inParagraph || fence)) {
       line.kind = 'indented'
     } else if (fence) {
       line.kind = 'open'
