@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process'
+import { exec, execFile } from 'node:child_process'
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, join } from 'node:path'
@@ -65,7 +65,7 @@ describe.concurrent('into a fresh home', () => {
     rmSync(download)
     await expectAnswer(home)
     const command = join(profileOf(home), 'node_modules/.bin', NAME)
-    const { stdout } = await promisify(execFile)(command, ['--version'], { env: hostEnv(home) })
+    const { stdout } = await promisify(exec)(`"${command}" --version`, { env: hostEnv(home) })
     expect(stdout.trim()).toBe(manifest.version)
   })
 

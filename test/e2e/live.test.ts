@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { scratch } from '../support/e2e.ts'
-import { ROOT } from '../support/host.ts'
+import { IS_WINDOWS, ROOT } from '../support/host.ts'
 import { startModel } from '../support/model.ts'
 import { startNode } from '../support/panel.ts'
 import { startWeChat } from '../support/wechat/index.ts'
@@ -23,7 +23,8 @@ test('--live logs in from the terminal, answers the phone, and keeps its login f
     wechat.phone.say(text)
     await wechat.phone.waitFor(`echo: ${text}`)
     run.child.kill()
-    expect(await run.ended).toBe(0)
+    // Windows has no SIGTERM: there the demo is killed, and its DSH quits on being left alone.
+    expect(await run.ended).toBe(IS_WINDOWS ? null : 0)
   }
   expect(wechat.requestsTo('get_bot_qrcode')).toHaveLength(1)
   expect(model.requests.at(-1)!.prompts).toEqual(['first', 'second'])

@@ -2,8 +2,11 @@
 import { flushCompileCache } from 'node:module'
 import { pathToFileURL } from 'node:url'
 
+// Windows has no SIGTERM, so the order to quit comes as a message. DSH listens only once its boot is under way.
+const quit = () => process.emit('SIGTERM', 'SIGTERM') || process.exit(1)
+process.on('message', quit)
 // A test run that is killed must leave no DSH behind.
-process.on('disconnect', () => process.kill(process.pid, 'SIGTERM'))
+process.on('disconnect', quit)
 process.channel.unref()
 
 // The defaults of DSH and of the plugin name real services. A base URL that a test forgot must not reach one.

@@ -8,6 +8,9 @@ import { until } from './until.ts'
 /** DSH gives its plugins five seconds to unload. */
 const STOP_MS = 15_000
 
+/** How a DSH ends that has sent itself SIGKILL. Windows reports no signal then. */
+export const KILLED_ITSELF = process.platform === 'win32' ? 1 : 'SIGKILL'
+
 /** The calls that DSH's own page makes. */
 function guiOf(url: () => string) {
   /** Posts to an RPC channel, `/api` or a plugin's, and gives the value. */
@@ -54,6 +57,7 @@ export function spawnDsh(home: string, extraEnv: Env = {}) {
   })
   const reported: { booted?: boolean; revision?: number } = {}
   let deathExpected = false
+  let askedToQuit = false
 
   const dsh = {
     pid: child.pid!,
@@ -66,7 +70,7 @@ export function spawnDsh(home: string, extraEnv: Env = {}) {
     gui: guiOf((): string => dsh.url),
     /** Whether it ended without being asked to, or badly when it was. */
     get crashed(): boolean {
-      return !dsh.alive && !deathExpected && !(child.killed && dsh.exit === 0)
+      return !dsh.alive && !deathExpected && !(askedToQuit && dsh.exit === 0)
     },
     /** The revision of the patch file that it has applied. */
     get revision() {
@@ -90,9 +94,11 @@ export function spawnDsh(home: string, extraEnv: Env = {}) {
     },
     async stop() {
       if (!dsh.alive) return
-      // DSH handles SIGTERM only once its boot is under way.
+      // DSH quits cleanly only once its boot is under way.
       deathExpected ||= !reported.booted
-      child.kill('SIGTERM')
+      // A second order would make DSH give up its clean exit. A send fails only if DSH has just ended.
+      if (!askedToQuit) child.send('quit', () => {})
+      askedToQuit = true
       const overdue = setTimeout(() => child.kill('SIGKILL'), STOP_MS)
       await until(() => !dsh.alive, { what: 'DSH to stop' }).finally(() => clearTimeout(overdue))
     },

@@ -1,5 +1,6 @@
 // DSH homes with the packed plugin in them.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from 'node:fs'
+import { rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { unzipSync } from 'fflate'
@@ -9,7 +10,8 @@ import { DSH_BIN, dshPlugin, hostEnv, installHost, PROFILE, ROOT, runNode } from
 const TEMP = tmpdir()
 
 export const profileOf = (home: string) => join(home, 'profiles', PROFILE)
-export const tempDir = () => realpathSync(mkdtempSync(join(TEMP, 'wq-')))
+/** Only the native call turns a short name of Windows, such as `ADMINI~1`, into the one that DSH reports. */
+export const tempDir = () => realpathSync.native(mkdtempSync(join(TEMP, 'wq-')))
 export const remove = (path: string) => rmSync(path, { recursive: true, force: true, maxRetries: 5 })
 
 /** Where the archives, the unpacked plugin and the home that has it installed lie in a template's folder. */
@@ -60,18 +62,24 @@ export async function template() {
     const dir = tempDir()
     process.once('exit', () => remove(dir))
     // Each boot of DSH leaves temporary folders behind. This way they go with the template.
-    process.env.TMPDIR = dir
+    Object.assign(process.env, { TMPDIR: dir, TEMP: dir, TMP: dir })
     shared = buildTemplate(dir)
   }
   return shared
+}
+
+/** A filter for `cpSync` that makes a link to a folder anew, as a junction: a symbolic link needs a privilege on Windows. */
+function relinkFolders(source: string, copy: string) {
+  if (!lstatSync(source).isSymbolicLink() || !statSync(source).isDirectory()) return true
+  symlinkSync(realpathSync(source), copy, 'junction')
+  return false
 }
 
 /** A temporary copy of the template's home. */
 export async function freshHome() {
   const source = (await template()).home
   const home = tempDir()
-  // With a filter, Node copies in JavaScript, which re-aims the plugin's relative link.
-  cpSync(profileOf(source), profileOf(home), { recursive: true, filter: () => true })
+  cpSync(profileOf(source), profileOf(home), { recursive: true, filter: relinkFolders })
   symlinkSync(join(source, 'profiles/node_modules'), join(home, 'profiles/node_modules'), 'junction')
   return home
 }

@@ -10,6 +10,7 @@ export type Env = Record<string, string | undefined>
 
 export const ROOT = join(import.meta.dirname, '../..')
 export const PROFILE = 'desktop'
+export const IS_WINDOWS = process.platform === 'win32'
 
 const linked = join(ROOT, 'test/host/node_modules')
 /** A worktree may link to another checkout's host; then that checkout's lockfile is the one that counts. */
@@ -57,6 +58,7 @@ export function hostEnv(home: string, extra: Env = {}): Env {
     PATH: [dirname(process.execPath), join(MODULES, '.bin'), process.env.PATH].join(delimiter),
     HOME: user,
     USERPROFILE: user,
+    ...(IS_WINDOWS && { APPDATA: join(user, 'AppData/Roaming'), LOCALAPPDATA: join(user, 'AppData/Local') }),
     DSH_HOME: home,
     DSH_TELEMETRY_DISABLED: '1',
     NODE_COMPILE_CACHE: join(CACHE, 'dsh-compile'),
@@ -77,5 +79,7 @@ export async function runNode(args: string[], options: { cwd?: string; env?: Env
 /** `dsh plugin --profile desktop …`. Unless `env` says otherwise, the registry is a closed port. */
 export function dshPlugin(home: string, args: string[], env: Env = {}) {
   const offline = { pnpm_config_registry: 'http://127.0.0.1:1/', pnpm_config_fetch_retries: '0' }
-  return runNode([DSH_BIN, 'plugin', '--profile', PROFILE, ...args], { env: hostEnv(home, { ...offline, ...env }) })
+  // On Windows the pinned DSH joins these into a command line for cmd.exe without quoting them.
+  const quoted = args.map((arg) => (IS_WINDOWS && /[^\w./:\\-]/.test(arg) ? `"${arg}"` : arg))
+  return runNode([DSH_BIN, 'plugin', '--profile', PROFILE, ...quoted], { env: hostEnv(home, { ...offline, ...env }) })
 }
