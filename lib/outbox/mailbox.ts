@@ -94,8 +94,14 @@ export function setAside(mailbox: Mailbox, refs: ItemRef[] = ofKind(mailbox, 'an
   for (const item of items) item.aside = 'latest'
 }
 
+/** They go to the end of the line, behind newer answers. */
 export function release(mailbox: Mailbox, refs: ItemRef[] = ofKind(mailbox, 'answer')): void {
-  for (const item of itemsOf(mailbox, refs)) item.aside = undefined
+  for (const item of itemsOf(mailbox, refs)) {
+    if (!item.aside) continue
+    item.aside = undefined
+    mailbox.items.delete(item.key)
+    mailbox.items.set(item.key, item)
+  }
 }
 
 /** Puts items back in line, each from its first bubble that may not have arrived. */

@@ -10,8 +10,8 @@ import { failureNotice } from './notices.ts'
 import type { Carrier, OutboxSetup } from './ports.ts'
 import { snapshotFolder, snapshotPath } from './snapshots.ts'
 
-/** With the delays below: nine minutes for a file, one for a text that can go as bubbles, half of one for a prompt. */
-const ATTEMPTS: Record<UploadKind, number> = { file: 15, 'long-text': 7, document: 6 }
+/** With the delays below: nine minutes for a file, and one minute for a text, which someone is waiting to read. */
+const ATTEMPTS: Record<UploadKind, number> = { file: 15, 'long-text': 7, document: 7 }
 const FIRST_RETRY_MS = 1000
 const LONGEST_RETRY_MS = 60_000
 /** A prompt cannot be answered without its document, so all attempts together get this long. */

@@ -46,6 +46,7 @@ const LEVELS: Record<FindingKind, Level> = {
   'send-refused': 'bad',
   'send-failing': 'bad',
   unconfirmed: 'warning',
+  'missing-files': 'warning',
   held: 'warning',
   rationed: 'warning',
   aside: 'warning',
@@ -85,16 +86,18 @@ function sendFindings(mailboxes: MailboxStatus[]): Finding[] {
     mailboxes.filter(({ held, obstacle }) => held > 0 && obstacles.includes(obstacle))
   const withCode = (kind: FindingKind, [first]: MailboxStatus[]): Finding[] =>
     first ? [finding(kind, first.code)] : []
-  const counted = (kind: FindingKind, field: 'held' | 'aside' | 'unconfirmed', among = mailboxes): Finding[] => {
-    const count = among.reduce((sum, status) => sum + status[field], 0)
+  const counted = (kind: FindingKind, countOf: (status: MailboxStatus) => number, among = mailboxes): Finding[] => {
+    const count = among.reduce((sum, status) => sum + countOf(status), 0)
     return count > 0 ? [finding(kind, count)] : []
   }
   return [
     ...withCode('send-refused', stuckAt('refused')),
     ...withCode('send-failing', stuckAt('network')),
-    ...counted('unconfirmed', 'unconfirmed'),
-    ...counted('held', 'held', stuckAt('budget', 'not-written')),
-    ...counted('rationed', 'held', stuckAt('rationed')),
-    ...counted('aside', 'aside'),
+    // A block shows even if it has only swallowed the replies to commands so far.
+    ...counted('unconfirmed', (status) => status.unconfirmed || status.unconfirmedInARow),
+    ...counted('missing-files', (status) => status.missingFiles),
+    ...counted('held', ({ held }) => held, stuckAt('budget', 'not-written')),
+    ...counted('rationed', ({ held }) => held, stuckAt('rationed')),
+    ...counted('aside', ({ aside }) => aside),
   ]
 }

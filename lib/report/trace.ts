@@ -1,25 +1,17 @@
-import type { Outgoing, Part } from '../journal/outbox-entries.ts'
 import { isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
 import type { State } from '../queue/machine.ts'
 import { searchJournal } from '../journal/reader.ts'
-import { excerpt } from '../text/format.ts'
-import type { BubbleFate, StepFacts } from '../text/wording/report.ts'
+import { isPassing } from '../outbox/item.ts'
+import type { StepFacts } from '../text/wording/report.ts'
+import { traceBubbles, type TraceBubble } from './bubbles.ts'
 
-const EXCERPT_CHARACTERS = 40
+export type { TraceBubble }
 
 export interface TraceStep extends StepFacts {
   state: State
   at: string
   /** How long the message stayed in this state. An ending has none. */
   ms?: number
-}
-
-export interface TraceBubble {
-  /** The beginning of this message's share of the bubble, or a file's name. */
-  text: string
-  fate: BubbleFate
-  at?: string
-  code?: string
 }
 
 /** One message's whole life, as the journal has it. It never holds the raw message, which has tokens and keys. */
@@ -34,6 +26,8 @@ export interface Trace {
   steps: TraceStep[]
   /** The answer, or the notice in its place. */
   answer?: string
+  /** Where the agent left the files that went with the answer. */
+  answerFiles: string[]
   bubbles: TraceBubble[]
 }
 
@@ -89,47 +83,12 @@ function stepOf(line: MessageEntry, next: MessageEntry | undefined): TraceStep {
   }
 }
 
-/** Follows all that was put into the outbox for a message, bubble by bubble. */
-function followAnswer(id: string, lines: Entry[]): Pick<Trace, 'answer' | 'bubbles'> {
-  const unsent = new Map<string, Outgoing & { offset: number }>()
-  const bubbles = new Map<string, TraceBubble>()
-  let answer: string | undefined
-  let inFlight: Part[] = []
-  const restOf = (key: string, end?: number): string | undefined => {
-    const item = unsent.get(key)
-    return item?.file?.name ?? item?.text?.slice(item.offset, end)
+function followAnswer(id: string, entries: Entry[]): Pick<Trace, 'answer' | 'answerFiles' | 'bubbles'> {
+  const posts = entries.map(({ out = [] }) => out.filter((each) => each.message === id && !isPassing(each)))
+  const first = posts.find((out) => out.length > 0) ?? []
+  return {
+    answer: first[0]?.text,
+    answerFiles: first.flatMap(({ file }) => file?.source ?? []),
+    bubbles: traceBubbles(id, entries),
   }
-  const advance = ({ key, end }: Part): void => {
-    const item = unsent.get(key)
-    if (item && end < (item.text?.length ?? 0)) item.offset = end
-    else unsent.delete(key)
-  }
-
-  for (const line of lines) {
-    const parts = 'parts' in line ? line.parts.filter(({ message }) => message === id) : []
-    const [part] = parts
-    if (line.type === 'bubble' && part) {
-      const text = restOf(part.key, part.end) ?? line.text ?? ''
-      bubbles.set(line.clientId, { text, fate: 'sending', at: line.at })
-      inFlight = parts
-    } else if (line.type === 'sent' && part) {
-      const text = bubbles.get(line.clientId)?.text ?? ''
-      bubbles.set(line.clientId, { text, fate: line.outcome, at: line.at, code: line.code })
-      inFlight = []
-      if (['accepted', 'unconfirmed', 'aside'].includes(line.outcome)) parts.forEach(advance)
-    } else if (line.type === 'upload-failed' && line.message === id) {
-      bubbles.set(line.key, { text: restOf(line.key) ?? '', fate: 'upload-failed', at: line.at, code: line.code })
-      unsent.delete(line.key)
-    }
-    for (const outgoing of line.out ?? []) {
-      if (outgoing.message !== id) continue
-      unsent.set(outgoing.key, { ...outgoing, offset: 0 })
-      answer ??= outgoing.text
-    }
-  }
-
-  inFlight.forEach(advance)
-  const waiting = Array.from(unsent.keys(), (key): TraceBubble => ({ text: restOf(key) ?? '', fate: 'waiting' }))
-  const all = [...bubbles.values(), ...waiting]
-  return { answer, bubbles: all.map((bubble) => ({ ...bubble, text: excerpt(bubble.text, EXCERPT_CHARACTERS) })) }
 }

@@ -91,6 +91,8 @@ describe.concurrent('sending', () => {
 
     const words = numbers(6000).map((i) => `w${String(i).padStart(6, '0')}`)
     await allSent(rig)
+    // With no upload to be had, it goes as bubbles.
+    rig.wechat.switches.uploadRefused = true
     model.on('essay', `${words.join(' ')}.`)
     phone.say('essay')
     await phone.waitFor(NOTE)
@@ -159,9 +161,10 @@ describe.concurrent('sending', () => {
     await rig.until(() => rig.log().includes('WARN  send unconfirmed'))
     wechat.switches.silentBlock = false
     const status = await rig.ask('/status')
-    expect(status).toContain(WORDING.en.status.unconfirmed(1))
+    expect(status).toContain(WORDING.en.outbox.offerResend(1))
     expect(status).not.toContain('scan')
-    expect(wechat.requestsTo('sendmessage')).toHaveLength(3)
+    await rig.until(() => phone.texts.length === 3)
+    expect(wechat.requestsTo('sendmessage')).toHaveLength(4)
     expect(rig.journal().filter(({ text }) => text === 'echo: blocked')).toHaveLength(1)
 
     mkdirSync(join(rig.workspace, 'deliverables'), { recursive: true })

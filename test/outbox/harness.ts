@@ -33,6 +33,10 @@ export async function openOutbox({ silent = false, ...limits }: Record<string, a
     log,
     journal: undefined as unknown as Journal,
     outbox: undefined as unknown as Outbox,
+    mailboxes: undefined as unknown as Mailboxes,
+    isOffline: false,
+    /** The bots of those who have a login of their own. */
+    bots: {} as Record<string, string>,
     bot: 'bot' as string | undefined,
     admits: (user: string) => user !== 'stranger',
     /** What WeChat makes of a send; nothing means that it accepts it. */
@@ -98,7 +102,7 @@ export async function openOutbox({ silent = false, ...limits }: Record<string, a
   }
 
   async function start() {
-    const mailboxes = new Mailboxes()
+    const mailboxes = (box.mailboxes = new Mailboxes())
     box.journal = await Journal.open(folder, { mailboxes })
     box.outbox = new Outbox({
       journal: box.journal,
@@ -107,7 +111,10 @@ export async function openOutbox({ silent = false, ...limits }: Record<string, a
       limits: { sendIntervalMs: 1500, sendBudget: 10, bubbleChars: 2000, retentionDays: 30, ...limits },
       wording: WORDS,
       cutter: bubbleCutter,
-      carrier: () => (box.bot ? { bot: box.bot, send, upload: (...args) => box.upload(...args) } : undefined),
+      carrier(user) {
+        const bot = box.bots[user] ?? box.bot
+        return bot ? { bot, isOffline: box.isOffline, send, upload: (...args) => box.upload(...args) } : undefined
+      },
       admits: (user) => box.admits(user),
     })
   }

@@ -54,6 +54,14 @@ test('what waits behind a bubble of unknown outcome is listed too', async () => 
   expect(await fates(folder, '11')).toEqual(['one: sending', 'two three: waiting', 'a.pdf: waiting'])
 })
 
+test('what was set aside shows as that, and an acknowledgement is not taken for the answer', async () => {
+  const acknowledged = { type: 'post', out: [{ key: 'ack', kind: 'progress', message: '11', text: 'queued' }] }
+  const stopped = { type: 'set-aside', items: [{ key: 'text', message: '11' }] }
+  const folder = journalOf(received('11'), acknowledged, replied, ...attempt('a', 4, 'accepted'), stopped)
+  expect(await fates(folder, '11')).toEqual(['one: accepted', 'two three: set-aside', 'a.pdf: waiting'])
+  expect(await findTrace(folder, '11')).toMatchObject({ answer: 'one two three' })
+})
+
 test('a merged message has its own times and the answer of the turn that it shared', async () => {
   const folder = journalOf(
     received('11'),

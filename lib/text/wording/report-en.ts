@@ -43,9 +43,10 @@ export const reportEn: typeof reportZh = {
       'The answers are kept and tried again. Check the network.',
     ],
     unconfirmed: (count) => [
-      `WeChat did not confirm the last ${some(count, 'send', 'sends')}`,
-      'If the phone shows nothing, write anything in WeChat, then resend from the panel.',
+      `WeChat did not confirm ${some(count, 'reply', 'replies')}`,
+      'If the phone shows nothing, send /resend in WeChat.',
     ],
+    'missing-files': (count) => [`${some(count, 'file', 'files')} could not be sent`, 'Send /resend in WeChat.'],
     held: (count) => [
       `${some(count, 'answer waits', 'answers wait')} for you to write`,
       'WeChat limits how much a bot may send in a row. Send /next in WeChat.',
@@ -93,6 +94,7 @@ export const reportEn: typeof reportZh = {
   },
   fate: {
     waiting: 'Not sent yet',
+    'set-aside': 'Set aside',
     sending: 'Sending',
     accepted: 'Accepted by WeChat',
     unconfirmed: 'Unconfirmed',
