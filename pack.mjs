@@ -1,4 +1,5 @@
 // Builds and packs the plugin. Plain JavaScript for Node 20, since a git install runs it with whatever Node is there.
+import { createHash } from 'node:crypto'
 import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
@@ -83,10 +84,18 @@ const TAR_NAME_BYTES = 100
 
 const modeOf = (path) => (Object.values(manifest.bin).includes(`./${path}`) ? 0o755 : 0o644)
 
+/** Changes with any source or dependency, so that a build trusts no other build's checkpoint. */
+function buildId() {
+  const hash = createHash('sha256')
+  for (const path of ['package.json', ...filesAt('lib').sort()]) hash.update(path).update(read(path))
+  return hash.digest('hex').slice(0, 16)
+}
+
 /** Gives the files of dist/ by path, and the folders of the packages whose code is in them. */
 async function bundle() {
   const files = new Map()
   const packages = new Set()
+  const define = { BUILD_ID: JSON.stringify(buildId()) }
   for (const [outfile, [source, options]] of Object.entries(BUNDLES)) {
     const { outputFiles, metafile } = await build({
       entryPoints: [source],
@@ -96,6 +105,7 @@ async function bundle() {
       write: false,
       metafile: true,
       charset: 'utf8',
+      define,
       // Unminified, a bundle names each source file in a comment; a linked node_modules must not change those names.
       preserveSymlinks: true,
       ...options,

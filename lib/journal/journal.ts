@@ -1,15 +1,27 @@
 import { EventEmitter, once } from 'node:events'
-import { open, truncate, type FileHandle } from 'node:fs/promises'
 import { setImmediate as endOfTick } from 'node:timers/promises'
+import { crc32 } from 'node:zlib'
+import pLimit from 'p-limit'
 import { faultOf, type Fault } from '../store/errors.ts'
-import { dayPath, FILE_MODE, listDays, localDay, syncFolder } from '../store/files.ts'
-import { JOURNAL_FILES, replayJournal, type Replay } from './reader.ts'
-import { JOURNAL_VERSION, type Change, type Entry } from './entries.ts'
-import type { Projection, Projections } from './projection.ts'
-import { inspectTail, mendTail } from './tail.ts'
+import { listDays, localDay, removeFile } from '../store/files.ts'
+import type { LogFields } from '../store/log.ts'
+import { retrying } from '../store/retry.ts'
 import { Wakeup } from '../store/wakeup.ts'
+import { addDays, isClockBehind, isFarAfter } from './calendar.ts'
+import { Checkpoint } from './checkpoint.ts'
+import { JOURNAL_VERSION, type Change, type Entry } from './entries.ts'
+import { JOURNAL_FILES, journalPath } from './format.ts'
+import { gapsOf, verifyDay, type Progress } from './progress.ts'
+import type { Projection, Projections } from './projection.ts'
+import { replayRest } from './reader.ts'
+import { inspectTail, mendTail } from './tail.ts'
+import { Writer } from './writer.ts'
 
 const RETRY_MS = 1000
+/** About 40 messages, which a start replays in a few milliseconds. */
+const CHECKPOINT_EVERY_BYTES = 128 * 1024
+/** A checkpoint that is due waits this long, so that it does not hold up the turn whose line made it due. */
+const CHECKPOINT_DELAY_MS = 500
 
 interface JournalEvents {
   /** A line was appended and applied. It is not durable yet. */
@@ -18,6 +30,8 @@ interface JournalEvents {
   fault: [Fault | undefined]
   /** The first line of a new day's file is durable. */
   day: []
+  /** Something for the log: a file was put back or renamed, or a checkpoint failed. */
+  warning: [event: string, fields: LogFields]
 }
 
 /**
@@ -32,45 +46,67 @@ export class Journal extends EventEmitter<JournalEvents> {
   fault: Fault | undefined
 
   readonly #projections: Projection[]
-  readonly #progress = new Wakeup()
+  readonly #checkpoint: Checkpoint
+  /** What is durable. */
+  readonly #progress: Progress
+  readonly #writer: Writer
+  readonly #withWriter = pLimit(1)
+  readonly #withCheckpoint = pLimit(1)
+  readonly #written = new Wakeup()
   readonly #retry = new Wakeup()
   #unwritten: Entry[] = []
   #lastN: number
   #syncedN: number
   #day: string
   #syncedDay: string
-  #file: { handle: FileHandle; day: string } | undefined
-  /** Where the newest file's last good write ended; a failed one is cut back to here. */
-  #sound: { day: string; size: number } | undefined
+  /** The first new name of files that were dated in the future. The projections still know them by the old names. */
+  #renamedDay: string | undefined
+  #bytesSinceCheckpoint = 0
+  #checkpointTimer: NodeJS.Timeout | undefined
   #writing: Promise<void> | undefined
-  #closed = false
+  #closing: Promise<void> | undefined
 
-  static async open(folder: string, projections: Projections): Promise<Journal> {
-    const newest = (await listDays(folder, JOURNAL_FILES)).at(-1)
-    const tail = newest ? await inspectTail(dayPath(folder, JOURNAL_FILES, newest)) : undefined
-    const replay = await replayJournal(folder, projections, tail?.soundBytes)
-    // Only now is it known that no line is of a newer format.
-    if (tail) await mendTail(tail)
-    if (replay.endsDamaged) {
-      // Skipping the damaged line's number makes it show as a gap at every later start too.
-      replay.gaps.push(++replay.lastN)
-      for (const projection of Object.values(projections)) projection.gap?.()
+  static async open(folder: string, named: Projections): Promise<Journal> {
+    const projections = Object.values(named)
+    const days = await listDays(folder, JOURNAL_FILES)
+    const newest = days.at(-1)
+    const tail = newest ? await retrying(() => inspectTail(journalPath(folder, newest))) : undefined
+    const checkpoint = new Checkpoint(folder, named)
+    let journal: Journal | undefined
+    try {
+      const restored = await checkpoint.restore(days, tail?.soundBytes ?? 0, true)
+      const restoredBytes = restored ? bytesOf(restored) : 0
+      const progress = await replayRest(folder, days, projections, restored, tail?.soundBytes)
+      // Only now is it known that no line is of a newer format.
+      if (tail) await retrying(() => mendTail(tail))
+      const record = progress.days.at(-1)
+      if (record && tail?.lacksNewline) {
+        Object.assign(record, { bytes: record.bytes + 1, checksum: crc32('\n', record.checksum), signature: undefined })
+      }
+      journal = new Journal(folder, projections, checkpoint, progress, tail?.tornBytes ?? 0)
+      await journal.#start(bytesOf(progress) - restoredBytes)
+      return journal
+    } catch (error) {
+      await Promise.all([checkpoint.close(), journal && journal.#writer.close()])
+      throw error
     }
-    return new Journal(folder, Object.values(projections), replay, tail?.tornBytes ?? 0)
   }
 
-  private constructor(folder: string, projections: Projection[], replay: Replay, tornBytes: number) {
+  private constructor(folder: string, projections: Projection[], checkpoint: Checkpoint, progress: Progress, tornBytes: number) {
     super()
     this.folder = folder
-    this.gaps = replay.gaps
+    this.gaps = gapsOf(progress)
     this.tornBytes = tornBytes
     this.#projections = projections
-    this.#lastN = this.#syncedN = replay.lastN
-    this.#day = this.#syncedDay = replay.lastDay ?? ''
+    this.#checkpoint = checkpoint
+    this.#progress = progress
+    this.#writer = new Writer(folder, progress, (day, loss) => this.emit('warning', 'journal file restored', { day, loss }))
+    this.#lastN = this.#syncedN = progress.lastN
+    this.#day = this.#syncedDay = progress.days.at(-1)?.day ?? ''
   }
 
   append(change: Change): void {
-    if (this.#closed) throw new Error('the journal is closed')
+    if (this.#closing) throw new Error('the journal is closed')
     const now = Date.now()
     const today = localDay(now)
     // A clock that is set back must not reopen an older file, and one write never spans two.
@@ -97,15 +133,15 @@ export class Journal extends EventEmitter<JournalEvents> {
   async synced(): Promise<void> {
     const n = this.#lastN
     while (this.#syncedN < n) {
-      if (this.#closed && !this.#writing) throw new Error('the journal is closed')
-      await this.#progress.wait()
+      if (this.#closing && !this.#writing) throw new Error('the journal is closed')
+      await this.#written.wait()
     }
   }
 
   /** Like `synced`, but gives `false` as soon as writing is known to fail. */
   async trySync(): Promise<boolean> {
     const n = this.#lastN
-    while (this.#syncedN < n && !this.fault) await this.#progress.wait()
+    while (this.#syncedN < n && !this.fault) await this.#written.wait()
     return this.#syncedN >= n
   }
 
@@ -116,64 +152,122 @@ export class Journal extends EventEmitter<JournalEvents> {
 
   /** Files of this day and later must stay: they hold something unfinished, or the running number. */
   oldestNeededDay(): string {
-    const days = this.#projections.map((projection) => projection.oldestDay?.() ?? this.#day)
-    return days.reduce((oldest, day) => (day < oldest ? day : oldest), this.#day)
+    const days = this.#projections.flatMap((projection) => projection.oldestDay?.() ?? [])
+    if (days.length > 0 && this.#renamedDay) days.push(this.#renamedDay)
+    return days.reduce((oldest, day) => (day < oldest ? day : oldest), this.#progress.days.at(-1)?.day ?? '')
   }
 
-  async close(): Promise<void> {
-    this.#closed = true
+  /** Removes the files before `firstKept`, oldest first, and gives their number. */
+  async removeBefore(firstKept: string): Promise<number> {
+    const expired = (await listDays(this.folder, JOURNAL_FILES)).filter((day) => day < firstKept)
+    if (expired.length === 0 || this.#closing) return 0
+    const removed = this.#withCheckpoint(async () => {
+      await this.#withWriter(() => this.#writer.release(firstKept))
+      for (const day of expired) await removeFile(journalPath(this.folder, day))
+      this.#progress.days = this.#progress.days.filter(({ day }) => day >= firstKept)
+      for (const projection of this.#projections) projection.expire?.(firstKept)
+    })
+    await Promise.all([removed, this.#saveCheckpoint()])
+    return expired.length
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close())
+  }
+
+  async #start(replayedBytes: number): Promise<void> {
+    this.#bytesSinceCheckpoint = replayedBytes
+    await this.#writer.open(this.oldestNeededDay())
+    if (replayedBytes >= CHECKPOINT_EVERY_BYTES) await this.#saveCheckpoint()
+    if (!this.#progress.endsDamaged) return
+    // Skipping the damaged line's number makes it show as a gap at every later start too.
+    this.#syncedN = ++this.#lastN
+    this.gaps.push(this.#lastN)
+    for (const projection of this.#projections) projection.gap?.()
+  }
+
+  async #close(): Promise<void> {
     this.#retry.notify()
     await this.#writing
-    await this.#release()
+    clearTimeout(this.#checkpointTimer)
+    await this.#withWriter(() => this.#writer.check()).catch((error: unknown) => {
+      this.emit('warning', 'journal file not restored', { code: faultOf(error).code })
+    })
+    await this.#withWriter(() => this.#writer.close())
+    await this.#saveCheckpoint()
+    await this.#checkpoint.close()
   }
 
   async #writeAll(): Promise<void> {
     await endOfTick()
     while (this.#unwritten.length > 0) {
-      const fault = await this.#writeBatch().then(() => undefined, faultOf)
-      if (fault) await this.#release()
+      const fault = await this.#withWriter(() => this.#writeBatch()).then(() => undefined, faultOf)
       if (fault?.code !== this.fault?.code) this.emit('fault', (this.fault = fault))
-      this.#progress.notify()
-      if (fault && this.#closed) break
+      this.#written.notify()
+      if (fault && this.#closing) break
       if (fault) await this.#retry.wait(RETRY_MS)
     }
     this.#writing = undefined
-    this.#progress.notify()
+    this.#written.notify()
   }
 
   async #writeBatch(): Promise<void> {
+    await this.#leaveFuture()
     const day = this.#day
-    const handle = await this.#handleFor(day)
     const batch = this.#unwritten.slice()
-    const bytes = Buffer.from(batch.map((entry) => JSON.stringify(entry) + '\n').join(''))
-    await handle.appendFile(bytes)
-    await handle.datasync()
-    this.#sound = { day, size: (this.#sound?.size ?? 0) + bytes.length }
+    const lines = Buffer.from(batch.map((entry) => JSON.stringify(entry) + '\n').join(''))
+    await this.#writer.write(day, lines, this.#syncedN + batch.length)
+    if (this.#progress.endsDamaged) this.#progress.days.at(-1)?.gaps.push(this.#syncedN)
+    this.#progress.endsDamaged = false
     this.#unwritten = this.#unwritten.slice(batch.length)
     this.#syncedN += batch.length
+    this.#bytesSinceCheckpoint += lines.length
+    if (this.#bytesSinceCheckpoint >= CHECKPOINT_EVERY_BYTES) {
+      this.#checkpointTimer ??= setTimeout(() => void this.#saveCheckpoint(), CHECKPOINT_DELAY_MS)
+    }
     if (day === this.#syncedDay) return
     this.#syncedDay = day
+    if (this.#unwritten.length === 0) await this.#writer.release(this.oldestNeededDay())
     this.emit('day')
   }
 
-  async #handleFor(day: string): Promise<FileHandle> {
-    if (this.#file?.day === day) return this.#file.handle
-    await this.#release()
-    const path = dayPath(this.folder, JOURNAL_FILES, day)
-    const handle = await open(path, 'a', FILE_MODE)
-    this.#file = { handle, day }
-    const { size } = await handle.stat()
-    const soundSize = this.#sound?.day === day ? Math.min(this.#sound.size, size) : size
-    // By path, as Windows does not truncate through a handle opened for appending.
-    if (soundSize < size) await truncate(path, soundSize)
-    this.#sound = { day, size: soundSize }
-    await syncFolder(this.folder)
-    return handle
+  /** Once a clock that was far ahead is right again, gives the files of that time the next free dates from today on. */
+  async #leaveFuture(): Promise<void> {
+    const today = localDay(Date.now())
+    if (!isFarAfter(this.#day, today) || (await isClockBehind(this.folder))) return
+    let last = addDays(today, -1)
+    for (const record of this.#progress.days) {
+      const { day } = record
+      if (isFarAfter(day, today) && day > addDays(last, 1)) {
+        await this.#writer.rename(record, addDays(last, 1))
+        this.#renamedDay ??= record.day
+        this.emit('warning', 'journal file of a future date renamed', { from: day, to: record.day })
+      }
+      if (record.day > last) last = record.day
+    }
+    this.#day = last > today ? last : today
   }
 
-  async #release(): Promise<void> {
-    const handle = this.#file?.handle
-    this.#file = undefined
-    await handle?.close().catch(() => undefined) // Whatever was not synced is written again.
+  /** Never rejects: without a checkpoint, the next start only takes longer. */
+  #saveCheckpoint(): Promise<void> {
+    const save = async (): Promise<void> => {
+      const { days } = this.#progress
+      // Their signatures spare the next start from reading the files that no longer grow.
+      for (const record of this.#closing ? days : days.slice(0, -1)) await verifyDay(this.folder, record, false)
+      while (this.#writing && !this.fault) await this.#written.wait()
+      clearTimeout(this.#checkpointTimer)
+      this.#checkpointTimer = undefined
+      this.#bytesSinceCheckpoint = 0
+      const matchesFiles = this.#lastN === this.#progress.lastN && !this.#renamedDay
+      if (matchesFiles && days.length > 0) await this.#checkpoint.save(this.#progress)
+    }
+    return this.#withCheckpoint(save).catch((error: unknown) => {
+      this.#checkpointTimer = undefined
+      this.emit('warning', 'checkpoint not saved', { code: faultOf(error).code })
+    })
   }
+}
+
+function bytesOf({ days }: Progress): number {
+  return days.reduce((sum, { bytes }) => sum + bytes, 0)
 }

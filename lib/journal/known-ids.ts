@@ -1,30 +1,104 @@
+import { hash } from 'node:crypto'
+import { CheckpointPart } from './checkpoint-part.ts'
 import type { Entry } from './entries.ts'
 import type { Projection } from './projection.ts'
 
-/** The ids and fingerprints of all messages in the journal, so that none is taken twice. */
-export class KnownIds implements Projection<Set<string>> {
-  #keys = new Set<string>()
+const SLOT_BYTES = 8
+const TABLE_BYTES = 256 * 1024
+const KEYS_PER_TABLE = (TABLE_BYTES / SLOT_BYTES) * 0.75
+/** A look-up rarely needs more than one read of this size. */
+const READ_BYTES = 512
+
+interface Saved {
+  table: Buffer
+  count: number
+  lastDays: string[]
+}
+
+/**
+ * The ids and fingerprints of all messages in the journal, so that none is taken twice. Their 64-bit digests fill hash
+ * tables of a fixed size. Only the newest table stays in memory; the full ones are parts of the checkpoint.
+ */
+export class KnownIds implements Projection<Saved> {
+  #table: Buffer = Buffer.alloc(TABLE_BYTES)
+  #count = 0
+  #full: { part: CheckpointPart; lastDay: string }[] = []
 
   /** With `from`, whether that sender's message has this id; without, whether anyone's has. */
   hasId(id: string, from?: string): boolean {
-    return this.#keys.has(`id ${id} ${from ?? ''}`)
+    return this.#has(`id ${id} ${from ?? ''}`)
   }
 
   hasFingerprint(fingerprint: string): boolean {
-    return this.#keys.has(`fingerprint ${fingerprint}`)
+    return this.#has(`fingerprint ${fingerprint}`)
   }
 
-  apply(entry: Entry): void {
+  apply(entry: Entry, day: string): void {
     if (entry.type !== undefined || entry.state !== 'received') return
-    this.#keys.add(`id ${entry.id} `).add(`id ${entry.id} ${entry.from}`)
-    if (entry.fingerprint) this.#keys.add(`fingerprint ${entry.fingerprint}`)
+    this.#add(`id ${entry.id} `, day)
+    this.#add(`id ${entry.id} ${entry.from}`, day)
+    if (entry.fingerprint) this.#add(`fingerprint ${entry.fingerprint}`, day)
   }
 
-  save(): Set<string> {
-    return this.#keys
+  expire(firstKeptDay: string): void {
+    this.#full = this.#full.filter(({ lastDay }) => lastDay >= firstKeptDay)
   }
 
-  restore(saved: Set<string>): void {
-    this.#keys = saved
+  save(): Saved {
+    return { table: this.#table, count: this.#count, lastDays: this.#full.map(({ lastDay }) => lastDay) }
+  }
+
+  parts(): CheckpointPart[] {
+    return this.#full.map(({ part }) => part)
+  }
+
+  restore({ table, count, lastDays }: Saved, parts: CheckpointPart[]): void {
+    table.copy(this.#table)
+    this.#count = count
+    this.#full = parts.map((part, index) => ({ part, lastDay: lastDays[index] ?? '' }))
+  }
+
+  #has(key: string): boolean {
+    const digest = digestOf(key)
+    if (this.#findInMemory(digest).isTaken) return true
+    return this.#full.some(({ part }) => findSlot(digest, (start, length) => part.read(start, length)).isTaken)
+  }
+
+  #add(key: string, day: string): void {
+    const digest = digestOf(key)
+    const { position, isTaken } = this.#findInMemory(digest)
+    if (isTaken) return
+    this.#table.writeBigUInt64LE(digest, position)
+    if (++this.#count < KEYS_PER_TABLE) return
+    this.#full.push({ part: CheckpointPart.of(this.#table), lastDay: day })
+    this.#table = Buffer.alloc(TABLE_BYTES)
+    this.#count = 0
+  }
+
+  #findInMemory(digest: bigint): Slot {
+    return findSlot(digest, (start, length) => this.#table.subarray(start, start + length))
+  }
+}
+
+interface Slot {
+  position: number
+  isTaken: boolean
+}
+
+/** Never 0, which marks a free slot. */
+function digestOf(key: string): bigint {
+  return BigInt(`0x${hash('sha256', key).slice(0, SLOT_BYTES * 2)}`) || 1n
+}
+
+/** The slot that holds `digest`, or else the free one where it belongs, by linear probing. */
+function findSlot(digest: bigint, read: (start: number, length: number) => Buffer): Slot {
+  let start = Number(digest % BigInt(TABLE_BYTES / SLOT_BYTES)) * SLOT_BYTES
+  for (;;) {
+    const slots = read(start, Math.min(READ_BYTES, TABLE_BYTES - start))
+    for (let offset = 0; offset < slots.length; offset += SLOT_BYTES) {
+      const held = slots.readBigUInt64LE(offset)
+      if (held === digest || held === 0n) return { position: start + offset, isTaken: held === digest }
+    }
+    start = (start + slots.length) % TABLE_BYTES
   }
 }

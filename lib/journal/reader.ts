@@ -1,41 +1,45 @@
-import { once } from 'node:events'
+import { Writable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { crc32 } from 'node:zlib'
 import ndjson from 'ndjson'
 import { blocksOf, openToRead } from '../store/file-lines.ts'
 import { listDays } from '../store/files.ts'
+import { Checkpoint } from './checkpoint.ts'
 import type { Entry } from './entries.ts'
 import { asEntry, JOURNAL_FILES, journalPath } from './format.ts'
-import type { Projections } from './projection.ts'
+import { emptyDay, gapsOf, type DayRecord, type Progress } from './progress.ts'
+import type { Projection, Projections } from './projection.ts'
 import { searchNewestFirst } from './search.ts'
 
 export { JOURNAL_FILES }
 
-export interface Replay {
-  lastN: number
-  lastDay?: string
-  /** The running numbers at which lines are missing or unreadable. */
-  gaps: number[]
-  endsDamaged: boolean
+/** Brings empty projections up to date, from the checkpoint if it fits. It writes nothing, so a bridge may be running. */
+export async function replayJournal(folder: string, projections: Projections): Promise<{ gaps: number[] }> {
+  const days = await listDays(folder, JOURNAL_FILES)
+  const restored = await new Checkpoint(folder, projections).restore(days, Infinity, false)
+  return { gaps: gapsOf(await replayRest(folder, days, Object.values(projections), restored)) }
 }
 
-/**
- * Feeds the whole journal to the projections, but of the newest file only the first `newestBytes`. It writes nothing,
- * so it is safe beside a running bridge.
- */
-export async function replayJournal(folder: string, named: Projections, newestBytes = Infinity): Promise<Replay> {
-  const projections = Object.values(named)
-  const replay: Replay = { lastN: 0, gaps: [], endsDamaged: false }
-  const reportGap = (n: number): void => {
-    replay.gaps.push(n)
-    for (const projection of projections) projection.gap?.()
-  }
-  const visit = (entry: Entry | undefined, day: string): void => {
-    const followsDamage = replay.endsDamaged
-    replay.endsDamaged = !entry
+/** Feeds the projections what follows `progress` in the files of `days`, but of the newest only up to `newestBytes`. */
+export async function replayRest(
+  folder: string,
+  days: string[],
+  projections: Projection[],
+  progress: Progress = { lastN: 0, endsDamaged: false, days: [] },
+  newestBytes = Infinity,
+): Promise<Progress> {
+  const visit = (entry: Entry | undefined, { day, gaps }: DayRecord): void => {
+    const reportGap = (n: number): void => {
+      gaps.push(n)
+      for (const projection of projections) projection.gap?.()
+    }
+    const followsDamage = progress.endsDamaged
+    progress.endsDamaged = !entry
     if (!entry) return
-    if (replay.lastN > 0 && entry.n !== replay.lastN + 1) reportGap(replay.lastN + 1)
+    if (progress.lastN > 0 && entry.n !== progress.lastN + 1) reportGap(progress.lastN + 1)
     // Retention decides where the numbers begin, so only the damage itself shows that a first line is missing.
-    if (replay.lastN === 0 && followsDamage && entry.n > 1) reportGap(entry.n - 1)
-    replay.lastN = entry.n
+    if (progress.lastN === 0 && followsDamage && entry.n > 1) reportGap(entry.n - 1)
+    progress.lastN = entry.n
     try {
       for (const projection of projections) projection.apply(entry, day)
     } catch {
@@ -43,13 +47,14 @@ export async function replayJournal(folder: string, named: Projections, newestBy
       reportGap(entry.n)
     }
   }
-  const days = await listDays(folder, JOURNAL_FILES)
-  replay.lastDay = days.at(-1)
-  for (const day of days) {
-    const bytes = day === replay.lastDay ? newestBytes : Infinity
-    await readDay(journalPath(folder, day), (entry) => visit(entry, day), bytes)
+  const unfinished = progress.days.slice(-1)
+  const unread = days.slice(progress.days.length).map(emptyDay)
+  progress.days.push(...unread)
+  for (const record of [...unfinished, ...unread]) {
+    const end = record.day === days.at(-1) ? newestBytes : Infinity
+    await readDay(journalPath(folder, record.day), record, end, (entry) => visit(entry, record))
   }
-  return replay
+  return progress
 }
 
 /** All entries whose line contains `needle`, oldest first. It reads all history, which `searchNewestFirst` need not. */
@@ -59,23 +64,30 @@ export async function searchJournal(folder: string, needle: string): Promise<Ent
   return found.reverse()
 }
 
-async function readDay(path: string, visit: (entry: Entry | undefined) => void, end: number): Promise<void> {
+/** Reads on from where `record` ends, and adds to it what was read. */
+async function readDay(path: string, record: DayRecord, end: number, visit: (entry: Entry | undefined) => void): Promise<void> {
   const file = await openToRead(path)
   if (!file) return
-  const values: unknown[] = []
-  // Not in a `pipeline`, which waits for a `close` event that ndjson's stream never emits.
-  const parser = lineParser().on('data', ({ value }: { value: unknown }) => values.push(value))
-  const visitParsed = (): void => values.splice(0).forEach((value) => visit(asEntry(value, path)))
-  try {
-    for await (const block of blocksOf(file, 0, end)) {
-      await new Promise((resolve) => parser.write(block, resolve))
-      visitParsed()
-    }
-    await once(parser.end(), 'end')
-    visitParsed()
-  } finally {
-    await file.close()
+  async function* copies(blocks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const block of blocks) {
+record.bytes += block.length
+record.checksum = crc32(block, record.checksum)
+record.signature = undefined
+yield Buffer.from(block)
+}
   }
+  const visitor = new Writable({
+    objectMode: true,
+    write({ value }: { value: unknown }, _, done) {
+      try {
+        visit(asEntry(value, path))
+        done()
+      } catch (error) {
+        done(error as Error)
+      }
+    },
+  })
+  await pipeline(blocksOf(file, record.bytes, end), copies, lineParser(), visitor).finally(() => file.close())
 }
 
 /**

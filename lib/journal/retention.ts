@@ -1,23 +1,38 @@
-import { rm } from 'node:fs/promises'
-import { dayPath, listDays, localDay, type DayFiles } from '../store/files.ts'
-import { JOURNAL_FILES } from './reader.ts'
-import type { Journal } from './journal.ts'
+import { appendFile } from 'node:fs/promises'
+import { dayPath, FILE_MODE, listDays, localDay, readText, removeFile, type DayFiles } from '../store/files.ts'
 import { LOG_FILES } from '../store/log.ts'
-
-const DAY_MS = 86_400_000
+import { retrying } from '../store/retry.ts'
+import { addDays, isClockBehind, isFarAfter, trustedDay } from './calendar.ts'
+import { JOURNAL_FILES, REPLACED_FILES } from './format.ts'
+import type { Journal } from './journal.ts'
 
 /** Removes day files past their age, oldest first. Gives the number of journal files removed. */
 export async function removeExpired(journal: Journal, retentionDays: number): Promise<number> {
-  const oldestYoung = localDay(Date.now() - retentionDays * DAY_MS)
+  const { folder } = journal
   const oldestNeeded = journal.oldestNeededDay()
   // What finished a message must be on disk before the file that began it goes.
   await journal.synced()
-  await removeBefore(journal.folder, LOG_FILES, oldestYoung)
-  return removeBefore(journal.folder, JOURNAL_FILES, oldestNeeded < oldestYoung ? oldestNeeded : oldestYoung)
+  const logDays = await listDays(folder, LOG_FILES)
+  const today = await trustedDay(folder, [...logDays, ...(await listDays(folder, JOURNAL_FILES))])
+  const oldestYoung = addDays(today, -retentionDays)
+  await mergeFutureLogs(folder, logDays)
+  await removeBefore(folder, LOG_FILES, oldestYoung)
+  await removeBefore(folder, REPLACED_FILES, oldestYoung)
+  return journal.removeBefore(oldestNeeded < oldestYoung ? oldestNeeded : oldestYoung)
 }
 
-async function removeBefore(folder: string, files: DayFiles, firstKept: string): Promise<number> {
-  const expired = (await listDays(folder, files)).filter((day) => day < firstKept)
-  for (const day of expired) await rm(dayPath(folder, files, day), { force: true })
-  return expired.length
+async function removeBefore(folder: string, files: DayFiles, firstKept: string): Promise<void> {
+  for (const day of await listDays(folder, files)) if (day < firstKept) await removeFile(dayPath(folder, files, day))
+}
+
+/** What was logged while the clock was far ahead would pass for the log's end, and not expire, until that date. */
+async function mergeFutureLogs(folder: string, days: string[]): Promise<void> {
+  const today = localDay(Date.now())
+  const future = days.filter((day) => isFarAfter(day, today))
+  if (future.length === 0 || (await isClockBehind(folder))) return
+  for (const path of future.map((day) => dayPath(folder, LOG_FILES, day))) {
+    const text = (await readText(path)) ?? ''
+    await retrying(() => appendFile(dayPath(folder, LOG_FILES, today), text, { mode: FILE_MODE }))
+    await removeFile(path)
+  }
 }

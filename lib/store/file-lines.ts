@@ -1,9 +1,10 @@
 import { open, type FileHandle } from 'node:fs/promises'
+import { crc32 } from 'node:zlib'
 import { unlessMissing } from './files.ts'
 import { retrying } from './retry.ts'
 
 export const NEWLINE = 0x0a
-const BLOCK_BYTES = 256 * 1024
+export const BLOCK_BYTES = 256 * 1024
 
 /** Whole lines of a file, and the position of their first byte. */
 export interface Lines {
@@ -17,14 +18,20 @@ export function openToRead(path: string): Promise<FileHandle | undefined> {
 }
 
 /** A file's bytes from `start` up to `end`. Each block is valid only until the next, as they share one buffer. */
-export async function* blocksOf(file: FileHandle, start: number, end: number): AsyncGenerator<Buffer> {
-  const buffer = Buffer.allocUnsafe(BLOCK_BYTES)
+export async function* blocksOf(file: FileHandle, start: number, end: number, buffer: Buffer = Buffer.allocUnsafe(BLOCK_BYTES)): AsyncGenerator<Buffer> {
   for (let position = start; position < end;) {
-    const { bytesRead } = await retrying(() => file.read(buffer, 0, Math.min(BLOCK_BYTES, end - position), position))
+    const { bytesRead } = await retrying(() => file.read(buffer, 0, Math.min(buffer.length, end - position), position))
     if (bytesRead === 0) return
     position += bytesRead
     yield buffer.subarray(0, bytesRead)
   }
+}
+
+/** The CRC-32 of a file's first `bytes`. */
+export async function checksumOf(file: FileHandle, bytes: number, buffer?: Buffer): Promise<number> {
+  let checksum = 0
+  for await (const block of blocksOf(file, 0, bytes, buffer)) checksum = crc32(block, checksum)
+  return checksum
 }
 
 /** A file in blocks of whole lines, the last block first. Each is valid only until the next. */
