@@ -92,7 +92,13 @@ export class Journal extends EventEmitter<JournalEvents> {
     }
   }
 
-  private constructor(folder: string, projections: Projection[], checkpoint: Checkpoint, progress: Progress, tornBytes: number) {
+  private constructor(
+    folder: string,
+    projections: Projection[],
+    checkpoint: Checkpoint,
+    progress: Progress,
+    tornBytes: number,
+  ) {
     super()
     this.folder = folder
     this.gaps = gapsOf(progress)
@@ -100,7 +106,9 @@ export class Journal extends EventEmitter<JournalEvents> {
     this.#projections = projections
     this.#checkpoint = checkpoint
     this.#progress = progress
-    this.#writer = new Writer(folder, progress, (day, loss) => this.emit('warning', 'journal file restored', { day, loss }))
+    this.#writer = new Writer(folder, progress, (day, loss) =>
+      this.emit('warning', 'journal file restored', { day, loss }),
+    )
     this.#lastN = this.#syncedN = progress.lastN
     this.#day = this.#syncedDay = progress.days.at(-1)?.day ?? ''
   }
@@ -154,7 +162,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   oldestNeededDay(): string {
     const days = this.#projections.flatMap((projection) => projection.oldestDay?.() ?? [])
     if (days.length > 0 && this.#renamedDay) days.push(this.#renamedDay)
-    return days.reduce((oldest, day) => (day < oldest ? day : oldest), this.#progress.days.at(-1)?.day ?? '')
+    return days.reduce((oldest, day) => (day < oldest ? day : oldest), this.#day)
   }
 
   /** Removes the files before `firstKept`, oldest first, and gives their number. */

@@ -1,5 +1,4 @@
-import { Writable } from 'node:stream'
-import { pipeline } from 'node:stream/promises'
+import { once } from 'node:events'
 import { crc32 } from 'node:zlib'
 import ndjson from 'ndjson'
 import { blocksOf, openToRead } from '../store/file-lines.ts'
@@ -65,29 +64,31 @@ export async function searchJournal(folder: string, needle: string): Promise<Ent
 }
 
 /** Reads on from where `record` ends, and adds to it what was read. */
-async function readDay(path: string, record: DayRecord, end: number, visit: (entry: Entry | undefined) => void): Promise<void> {
+async function readDay(
+  path: string,
+  record: DayRecord,
+  end: number,
+  visit: (entry: Entry | undefined) => void,
+): Promise<void> {
   const file = await openToRead(path)
   if (!file) return
-  async function* copies(blocks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    for await (const block of blocks) {
-record.bytes += block.length
-record.checksum = crc32(block, record.checksum)
-record.signature = undefined
-yield Buffer.from(block)
-}
+  const values: unknown[] = []
+  // Not in a `pipeline`, which waits for a `close` event that ndjson's stream never emits.
+  const parser = lineParser().on('data', ({ value }: { value: unknown }) => values.push(value))
+  const visitParsed = (): void => values.splice(0).forEach((value) => visit(asEntry(value, path)))
+  try {
+    for await (const block of blocksOf(file, record.bytes, end)) {
+      record.bytes += block.length
+      record.checksum = crc32(block, record.checksum)
+      record.signature = undefined
+      await new Promise((resolve) => parser.write(block, resolve))
+      visitParsed()
+    }
+    await once(parser.end(), 'end')
+    visitParsed()
+  } finally {
+    await file.close()
   }
-  const visitor = new Writable({
-    objectMode: true,
-    write({ value }: { value: unknown }, _, done) {
-      try {
-        visit(asEntry(value, path))
-        done()
-      } catch (error) {
-        done(error as Error)
-      }
-    },
-  })
-  await pipeline(blocksOf(file, record.bytes, end), copies, lineParser(), visitor).finally(() => file.close())
 }
 
 /**

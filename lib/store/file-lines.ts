@@ -18,7 +18,12 @@ export function openToRead(path: string): Promise<FileHandle | undefined> {
 }
 
 /** A file's bytes from `start` up to `end`. Each block is valid only until the next, as they share one buffer. */
-export async function* blocksOf(file: FileHandle, start: number, end: number, buffer: Buffer = Buffer.allocUnsafe(BLOCK_BYTES)): AsyncGenerator<Buffer> {
+export async function* blocksOf(
+  file: FileHandle,
+  start: number,
+  end: number,
+  buffer: Buffer = Buffer.allocUnsafe(BLOCK_BYTES),
+): AsyncGenerator<Buffer> {
   for (let position = start; position < end;) {
     const { bytesRead } = await retrying(() => file.read(buffer, 0, Math.min(buffer.length, end - position), position))
     if (bytesRead === 0) return

@@ -139,6 +139,7 @@ describe.concurrent('the data folder', () => {
       writeFileSync(join(rig.dataDir, `queue-${day(daysAgo)}.jsonl`), `${JSON.stringify(line)}\n`)
       writeFileSync(join(rig.dataDir, `wechat-queue-${day(daysAgo)}.log`), '')
     }
+    writeFileSync(join(rig.dataDir, `wechat-queue-${day(1)}.log`), '')
     const kept = (suffix: string) =>
       [40, 20, 10, 2].filter((daysAgo) => readdirSync(rig.dataDir).some((name) => name.endsWith(day(daysAgo) + suffix)))
 

@@ -1,7 +1,8 @@
-import { onTestFinished } from 'vitest'
+import { onTestFinished, vi } from 'vitest'
 import { Mailboxes } from '../../lib/outbox/mailboxes.ts'
 import { Ledger } from '../../lib/queue/ledger.ts'
 import { Journal } from '../../lib/journal/journal.ts'
+import { emptyState } from '../../lib/report/state.ts'
 
 /** A journal with the bridge's own projections, and every line that they were given. */
 export async function openJournal(folder: string) {
@@ -36,3 +37,20 @@ export const asText = (lines: object[], firstN = 1) =>
   lines
     .map((line, i) => `${JSON.stringify({ v: 1, n: firstN + i, at: '2026-03-10T04:00:00.000Z', ...line })}\n`)
     .join('')
+
+/** A journal with all of the bridge's projections, and a count of the entries that they were given. */
+export async function openState(folder: string) {
+  const state = emptyState()
+  const applied = vi.spyOn(state.knownIds, 'apply')
+  const journal = await Journal.open(folder, state)
+  const replayed = applied.mock.calls.length
+  applied.mockRestore()
+  const warnings: any[] = []
+  journal.on('warning', (event, fields) => warnings.push({ event, ...fields }))
+  onTestFinished(() => journal.close())
+  const write = async (lines: object[]) => {
+    for (const line of lines) journal.append(line as any)
+    await journal.synced()
+  }
+  return { journal, state, replayed, warnings, write }
+}

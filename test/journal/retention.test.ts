@@ -9,6 +9,8 @@ import { asText, life, openJournal } from './open-journal.ts'
 async function journalOf(linesByDay: Record<number, object[]>) {
   fakeClock()
   const folder = tempFolder()
+  // The bridge ran lately, so today's date is believed.
+  writeFileSync(join(folder, 'wechat-queue-2026-03-05.log'), '')
   let n = 1
   for (const [day, lines] of Object.entries(linesByDay)) {
     writeFileSync(join(folder, `queue-2026-03-0${day}.jsonl`), asText(lines, n))

@@ -19,7 +19,7 @@ export async function fillJournal(rig: Rig, count: number) {
   unscript()
   await rig.stop()
   const sample = rig.journal().map((line) => JSON.stringify({ ...line, n: '$N', at: '$AT' }))
-  for (const name of readdirSync(rig.dataDir)) if (name.endsWith('.jsonl')) rmSync(join(rig.dataDir, name))
+  for (const name of readdirSync(rig.dataDir)) if (/\.jsonl$|^checkpoint/.test(name)) rmSync(join(rig.dataDir, name))
 
   const idOf = (index: number) => String(BigInt(id) - BigInt(count - index) * 4_194_319n)
   const perDay = count / DAYS

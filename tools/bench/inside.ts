@@ -9,13 +9,13 @@ import { ms, type Row } from './rows.ts'
 
 const ABOUT_A_SECOND_MS = 1100
 
-async function time(action: () => Promise<unknown>) {
+export async function time(action: () => Promise<unknown>) {
   const began = performance.now()
   await action()
   return performance.now() - began
 }
 
-async function commandLine({ home }: Rig, args: string[]) {
+export async function commandLine({ home }: Rig, args: string[]) {
   const { code, stdout, stderr } = await cli(home, args)
   if (code !== 0) throw new Error(`${args.join(' ')} ended with ${code}: ${stdout}${stderr}`)
 }
@@ -39,7 +39,6 @@ export async function inside(): Promise<Row[]> {
   const rig = await ours()
   const id = await fillJournal(rig, 30_000)
   await boot(rig)
-  const status = await medianOfFive(() => time(() => commandLine(rig, ['status'])))
   const trace = await medianOfFive(() => time(() => commandLine(rig, ['trace', id])))
   const inBrowser = noBrowser ? [] : await panel(rig).finally(closeBrowser)
   await timeAnswer(rig, ['warm up'], 'echo')
@@ -50,8 +49,7 @@ export async function inside(): Promise<Row[]> {
     return time(() => rig.phone.waitFor(QUESTION, { after }))
   })
   return [
-    ms('With 30,000 messages on disk: `dsh-wechat-queue status`', status, ABOUT_A_SECOND_MS),
-    ms('… `dsh-wechat-queue trace ID`', trace, ABOUT_A_SECOND_MS),
+    ms('With 30,000 messages on disk: `dsh-wechat-queue trace ID`', trace, ABOUT_A_SECOND_MS),
     ...inBrowser,
     ms('… a message that quotes an old one, to its answer', quote),
   ]

@@ -2,9 +2,10 @@
 import { cpus } from 'node:os'
 import { closeAll } from './bridges.ts'
 import { inside } from './inside.ts'
-import { files, idle, start } from './memory.ts'
+import { files, idle } from './memory.ts'
 import { markdown, type Row } from './rows.ts'
 import { backlog, burst, commands, roundTrip } from './speed.ts'
+import { answerBlock, replayBlock, start } from './start.ts'
 import { unload } from './unload.ts'
 
 const GROUPS: Record<string, () => Promise<Row[]>> = {
@@ -13,7 +14,10 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   commands,
   backlog,
   files,
-  start,
+  start30k: () => start(30_000),
+  start300k: () => start(300_000),
+  replayBlock,
+  answerBlock,
   inside,
   unload,
   idle,

@@ -1,11 +1,10 @@
-// How much memory things take, and what a long history costs.
+// How much memory things take.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import type { Rig } from '../../test/support/rig.ts'
-import { baseline, boot, median, memoryOf, ours, PAUSE_MS, resetPeak, timeAnswer } from './bridges.ts'
-import { fillJournal } from './history.ts'
+import { baseline, boot, memoryOf, ours, PAUSE_MS, resetPeak, timeAnswer } from './bridges.ts'
 import { mib, ms, type Row } from './rows.ts'
 
 const MIB = 1024 * 1024
@@ -53,26 +52,6 @@ export async function files(): Promise<Row[]> {
     await sleep(PAUSE_MS)
   }
   return [...rows, ms('`/status` meanwhile, until its reply is in the outbox; the slowest', slowestStatus, 250)]
-}
-
-export async function start(): Promise<Row[]> {
-  const [empty, full] = [await ours(), await ours()]
-  await fillJournal(full, 30_000)
-  const boots = [empty, full].map(() => ({ times: [] as number[], peaks: [] as number[] }))
-  for (let round = 0; round < 5; round++) {
-    for (const [index, rig] of [empty, full].entries()) {
-      boots[index]!.times.push(await boot(rig))
-      boots[index]!.peaks.push(memoryOf(rig).peak)
-      await rig.stop()
-    }
-  }
-  await settled(empty, full)
-  const extra = (field: 'times' | 'peaks') => median(boots[1]![field]) - median(boots[0]![field])
-  return [
-    ms('Start with 30,000 messages on disk: time over an empty start', extra('times'), 1000),
-    mib('… peak memory over an empty start', extra('peaks'), 30),
-    mib('… memory once idle', memoryOf(full).now - memoryOf(empty).now, 30),
-  ]
 }
 
 export async function idle(): Promise<Row[]> {
