@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { appendFileSync, cpSync, readFileSync, symlinkSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, matchesGlob, relative } from 'node:path'
 import { gunzipSync } from 'node:zlib'
@@ -31,6 +31,18 @@ test('the archives are the same bytes at another time and in another time zone',
   await pack(['--out', west.dir], { TZ: 'America/Los_Angeles' })
   expect(readFileSync(west.zip).equals(readFileSync(east.zip))).toBe(true)
   expect(readFileSync(west.tgz).equals(readFileSync(east.tgz))).toBe(true)
+})
+
+test('the plugin and its command line have one build id, which any change of the sources changes', async () => {
+  const idOf = (bundle: string) => /BUILD = true \? "(\w{16})"/.exec(bundle)![1]
+  const changed = join(dir, 'changed')
+  for (const name of ['lib', 'package.json', 'pack.mjs'])
+    cpSync(join(ROOT, name), join(changed, name), { recursive: true })
+  symlinkSync(join(ROOT, 'node_modules'), join(changed, 'node_modules'), 'junction')
+  appendFileSync(join(changed, 'lib/report/state.ts'), '\n')
+  await runNode([join(changed, 'pack.mjs'), '--build'], { cwd: changed })
+  expect(idOf(text('dist/cli.js'))).toBe(idOf(text('dist/index.js')))
+  expect(idOf(readFileSync(join(changed, 'dist/index.js'), 'utf8'))).not.toBe(idOf(text('dist/index.js')))
 })
 
 test('the zip and the tarball hold what --list prints, each under one folder', async () => {

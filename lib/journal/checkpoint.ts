@@ -5,6 +5,7 @@ import { deserialize, serialize } from 'node:v8'
 import { crc32 } from 'node:zlib'
 import { BLOCK_BYTES } from '../store/file-lines.ts'
 import { removeFile, replaceFile } from '../store/files.ts'
+import { retrying } from '../store/retry.ts'
 import { CheckpointPart, type PartRecord } from './checkpoint-part.ts'
 import { verifyDay, type Progress } from './progress.ts'
 import type { Projections } from './projection.ts'
@@ -75,7 +76,7 @@ export class Checkpoint {
   }
 
   async #read(): Promise<Content | undefined> {
-    const bytes = await readFile(join(this.#folder, FILE_NAME))
+    const bytes = await retrying(() => readFile(join(this.#folder, FILE_NAME)))
     const body = bytes.subarray(CHECKSUM_BYTES)
     return bytes.readUInt32LE() === crc32(body) ? (deserialize(body) as Content) : undefined
   }

@@ -1,6 +1,6 @@
 import { copyFile, open, rename, stat, truncate, type FileHandle } from 'node:fs/promises'
 import { crc32 } from 'node:zlib'
-import { blocksOf, openToRead } from '../store/file-lines.ts'
+import { blocksOf } from '../store/file-lines.ts'
 import { dayPath, FILE_MODE, listDays, makeFolder, replaceFile, syncFolder, unlessMissing } from '../store/files.ts'
 import { KeptFile } from '../store/kept-file.ts'
 import { retrying } from '../store/retry.ts'
@@ -95,7 +95,7 @@ export class Writer {
       await this.#stopAppending()
       await this.check()
       // By path, as Windows does not truncate through a handle opened for appending.
-      if (record && this.#isTorn) await truncate(this.#pathOf(record), record.bytes)
+      if (record && this.#isTorn) await unlessMissing(truncate(this.#pathOf(record), record.bytes))
       await makeFolder(this.#folder)
       this.#appending = await retrying(() => open(journalPath(this.#folder, day), 'a', FILE_MODE))
       if (record?.day !== day) {
@@ -164,8 +164,8 @@ export class Writer {
   }
 
   async #hold(record: DayRecord, path = this.#pathOf(record), inode?: bigint): Promise<void> {
-    const file = await openToRead(path)
-    if (file) this.#held.set(record, { file, inode: inode ?? (await file.stat({ bigint: true })).ino })
+    const file = await retrying(() => open(path))
+    this.#held.set(record, { file, inode: inode ?? (await file.stat({ bigint: true })).ino })
   }
 
   async #letGo(record: DayRecord): Promise<void> {
