@@ -3,7 +3,7 @@ import { readFileSync, readSync } from 'node:fs'
 import { stat, type FileHandle } from 'node:fs/promises'
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
-import { checksumOf, openToRead } from '../store/file-lines.ts'
+import { openToRead } from '../store/file-lines.ts'
 import { replaceFile, unlessMissing } from '../store/files.ts'
 
 export interface PartRecord {
@@ -45,10 +45,11 @@ export class CheckpointPart {
     return bytes
   }
 
-  /** Holds the stored file open, and gives whether it is intact. */
+  /** Holds the stored file open, and gives whether it is intact. `buffer` has room for it, and may be shared. */
   async open(buffer: Buffer): Promise<boolean> {
     this.#file = await openToRead(this.#path)
-    return !!this.#file && (await checksumOf(this.#file, this.record.size, buffer)) === this.record.checksum
+    const length = this.#file ? readSync(this.#file.fd, buffer, 0, this.record.size, 0) : 0
+    return length === this.record.size && crc32(buffer.subarray(0, length)) === this.record.checksum
   }
 
   /** Writes the file unless it is there. */

@@ -3,7 +3,6 @@ import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
 import { crc32 } from 'node:zlib'
-import { BLOCK_BYTES } from '../store/file-lines.ts'
 import { removeFile, replaceFile } from '../store/files.ts'
 import { retrying } from '../store/retry.ts'
 import { CheckpointPart, type PartRecord } from './checkpoint-part.ts'
@@ -87,18 +86,16 @@ export class Checkpoint {
     const last = progress.days.at(-1)
     if (progress.days.some(({ day }, index) => day !== days[index])) return false
     if (last && last.day === days.at(-1) && last.bytes > newestBytes) return false
-    for (const record of progress.days) if (!(await verifyDay(this.#folder, record, record === last))) return false
-    return true
+    // Side by side: while DSH boots, each turn of the event loop is a wait.
+    const verdicts = await Promise.all(progress.days.map((record) => verifyDay(this.#folder, record, record === last)))
+    return verdicts.every(Boolean)
   }
 
   async #hold(parts: CheckpointPart[]): Promise<boolean> {
-    const buffer = Buffer.allocUnsafe(BLOCK_BYTES)
-    for (const part of parts) {
-      this.#openParts.add(part)
-      if (await part.open(buffer).catch(() => false)) continue
-      await this.close()
-      return false
-    }
-    return true
+    const buffer = Buffer.allocUnsafe(Math.max(0, ...parts.map(({ record }) => record.size)))
+    for (const part of parts) this.#openParts.add(part)
+    const verdicts = await Promise.all(parts.map((part) => part.open(buffer).catch(() => false)))
+    if (verdicts.includes(false)) await this.close()
+    return verdicts.every(Boolean)
   }
 }

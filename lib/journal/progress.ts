@@ -1,8 +1,12 @@
 import { stat } from 'node:fs/promises'
+import pLimit from 'p-limit'
 import { checksumOf, openToRead } from '../store/file-lines.ts'
 import { unlessMissing } from '../store/files.ts'
 import { retrying } from '../store/retry.ts'
 import { journalPath } from './format.ts'
+
+/** Each checksum takes a large buffer. */
+const oneAtATime = pLimit(1)
 
 /** The part of a day's file that the projections have seen. */
 export interface DayRecord {
@@ -40,8 +44,10 @@ export async function verifyDay(folder: string, record: DayRecord, mayHaveGrown:
   if (!stats || stats.size < record.bytes || (stats.size > record.bytes && !mayHaveGrown)) return false
   const signature = [stats.size, stats.mtimeNs, stats.ino].join()
   if (signature === record.signature) return true
-  const file = await openToRead(path)
-  const checksum = file && (await checksumOf(file, record.bytes).finally(() => file.close()))
+  const checksum = await oneAtATime(async () => {
+    const file = await openToRead(path)
+    return file && checksumOf(file, record.bytes).finally(() => file.close())
+  })
   if (checksum === record.checksum) record.signature = signature
   return checksum === record.checksum
 }

@@ -4,7 +4,9 @@ import { unlessMissing } from './files.ts'
 import { retrying } from './retry.ts'
 
 export const NEWLINE = 0x0a
-export const BLOCK_BYTES = 256 * 1024
+const BLOCK_BYTES = 256 * 1024
+/** A checksum is so quick that the number of reads decides its time. */
+const CHECKSUM_BLOCK_BYTES = 2 * 1024 * 1024
 
 /** Whole lines of a file, and the position of their first byte. */
 export interface Lines {
@@ -22,8 +24,9 @@ export async function* blocksOf(
   file: FileHandle,
   start: number,
   end: number,
-  buffer: Buffer = Buffer.allocUnsafe(BLOCK_BYTES),
+  blockBytes = BLOCK_BYTES,
 ): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(blockBytes, end - start)))
   for (let position = start; position < end;) {
     const { bytesRead } = await retrying(() => file.read(buffer, 0, Math.min(buffer.length, end - position), position))
     if (bytesRead === 0) return
@@ -33,9 +36,9 @@ export async function* blocksOf(
 }
 
 /** The CRC-32 of a file's first `bytes`. */
-export async function checksumOf(file: FileHandle, bytes: number, buffer?: Buffer): Promise<number> {
+export async function checksumOf(file: FileHandle, bytes: number): Promise<number> {
   let checksum = 0
-  for await (const block of blocksOf(file, 0, bytes, buffer)) checksum = crc32(block, checksum)
+  for await (const block of blocksOf(file, 0, bytes, CHECKSUM_BLOCK_BYTES)) checksum = crc32(block, checksum)
   return checksum
 }
 
