@@ -164,14 +164,15 @@ function tarball(files) {
 
 function noticeOf(folder) {
   const { name, version, license } = JSON.parse(read(`${folder}/package.json`))
-  const texts = readdirSync(join(root, folder))
-    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
-    .sort()
-    .map((file) =>
-      String(read(`${folder}/${file}`))
-        .replace(/[ \t\r]+$/gm, '')
-        .trim(),
-    )
+  const quote = (file) =>
+    String(read(`${folder}/${file}`))
+      .replace(/[ \t\r]+$/gm, '')
+      .trim()
+  const files = readdirSync(join(root, folder)).sort()
+  const own = files.filter((file) => /^(licen[cs]e|copying|notice)/i.test(file)).map(quote)
+  // A package with no such file has its licence as the last section of its README.
+  const inReadme = (file) => /^#+ licen[cs]e\n+(copyright[^]+)/im.exec(quote(file))?.[1] ?? []
+  const texts = own.length > 0 ? own : files.filter((file) => /^readme/i.test(file)).flatMap(inReadme)
   if (texts.length === 0) throw new Error(`${name} is bundled, and has no licence file to quote`)
   const text = texts.join('\n\n')
   return `## ${name} ${version} (${license})\n\n\`\`\`text\n${text}\n\`\`\`\n`

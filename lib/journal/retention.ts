@@ -11,7 +11,11 @@ export async function removeExpired(journal: Journal, retentionDays: number): Pr
   const { folder } = journal
   const oldestNeeded = journal.oldestNeededDay()
   // What finished a message must be on disk before the file that began it goes.
-  await journal.synced()
+  try {
+    await journal.synced()
+  } catch {
+    return 0 // The journal was closed first. The next start removes them.
+  }
   const logDays = await listDays(folder, LOG_FILES)
   const today = await trustedDay(folder, [...logDays, ...(await listDays(folder, JOURNAL_FILES))])
   const oldestYoung = addDays(today, -retentionDays)

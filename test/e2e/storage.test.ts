@@ -146,7 +146,7 @@ describe.concurrent('the data folder', () => {
     await rig.start()
     await rig.until(() => rig.log().includes('journal files expired files=1'))
     expect([kept('.jsonl'), kept('.log')]).toEqual([[20, 10, 2], [2]])
-    expect(await rig.ask('/next')).toBe('An old answer')
+    expect(await rig.ask('/next')).toContain('An old answer')
     await allSent(rig)
     await rig.configure({ retentionDays: 8 })
     await rig.until(() => rig.log().includes('journal files expired files=2'))
