@@ -77,6 +77,9 @@ const BUNDLES = {
 /** Files that a package loads from beside its own code. They ship whenever the package is bundled. */
 const COMPANIONS = { 'node_modules/silk-wasm': 'lib/silk.wasm' }
 
+/** Bundled packages that name a licence but ship no text to quote. */
+const WITHOUT_LICENCE_FILE = ['ndjson']
+
 /** Fields of package.json that only a checkout needs. */
 const UNSHIPPED = ['scripts', 'devDependencies', 'allowScripts', 'prettier', 'files']
 
@@ -163,16 +166,20 @@ function tarball(files) {
 }
 
 function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(read(`${folder}/package.json`))
-  const quote = (file) =>
-    String(read(`${folder}/${file}`))
-      .replace(/[ \t\r]+$/gm, '')
-      .trim()
-  const files = readdirSync(join(root, folder)).sort()
-  const own = files.filter((file) => /^(licen[cs]e|copying|notice)/i.test(file)).map(quote)
-  // A package with no such file has its licence as the last section of its README.
-  const inReadme = (file) => /^#+ licen[cs]e\n+(copyright[^]+)/im.exec(quote(file))?.[1] ?? []
-  const texts = own.length > 0 ? own : files.filter((file) => /^readme/i.test(file)).flatMap(inReadme)
+  const { name, version, license, author } = JSON.parse(read(`${folder}/package.json`))
+  const texts = readdirSync(join(root, folder))
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .sort()
+    .map((file) =>
+      String(read(`${folder}/${file}`))
+        .replace(/[ \t\r]+$/gm, '')
+        .trim(),
+    )
+  if (texts.length === 0 && WITHOUT_LICENCE_FILE.includes(name)) {
+    texts.push(
+      `By ${author}. The package names its licence and ships no text of it.\nhttps://spdx.org/licenses/${license}.html`,
+    )
+  }
   if (texts.length === 0) throw new Error(`${name} is bundled, and has no licence file to quote`)
   const text = texts.join('\n\n')
   return `## ${name} ${version} (${license})\n\n\`\`\`text\n${text}\n\`\`\`\n`
