@@ -13,6 +13,8 @@ export interface Mailbox {
   undelivered: Map<string, Item>
   /** The bot that the user last wrote to, and the token of that message. */
   window?: { bot: string; contextToken?: string }
+  /** When the user last wrote, by WeChat's clock. */
+  serverTime?: number
   /** The times of the sends since the user last wrote. */
   spent: number[]
   /** The times at which the last day's notifications began to go out. */
@@ -74,7 +76,8 @@ export function remove(mailbox: Mailbox, refs: ItemRef[]): void {
 /** A message from the user renews the right to send. */
 export function renewWindow(
   mailbox: Mailbox,
-  { bot, contextToken, lagMs = 0 }: { bot: string; contextToken?: string; lagMs?: number },
+  bot: string,
+  { contextToken, lagMs = 0, raw }: { contextToken?: string; lagMs?: number; raw?: unknown },
   receivedAt: number,
 ): void {
   const { window } = mailbox
@@ -83,6 +86,7 @@ export function renewWindow(
   mailbox.window = { bot, contextToken: contextToken ?? (window?.bot === bot ? window.contextToken : undefined) }
   // WeChat began its count when the user wrote, which may be a while before the message got here.
   mailbox.spent = mailbox.spent.filter((time) => time > receivedAt - lagMs && time <= receivedAt)
+  mailbox.serverTime = Number((raw as { create_time_ms?: unknown } | undefined)?.create_time_ms) || undefined
   mailbox.isFresh = true
   mailbox.isBudgetSpent = false
   mailbox.refusal = undefined

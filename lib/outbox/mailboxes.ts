@@ -21,7 +21,7 @@ export class Mailboxes implements Projection<Map<string, Mailbox>> {
     switch (entry.type) {
       case undefined:
         if (entry.state === 'received' && entry.bot) {
-          renewWindow(this.#open(entry.from), { ...entry, bot: entry.bot }, Date.parse(entry.at))
+          renewWindow(this.#open(entry.from), entry.bot, entry, Date.parse(entry.at))
         }
         break
       case 'bubble':

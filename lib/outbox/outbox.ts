@@ -52,7 +52,7 @@ export class Outbox {
     const { journal, mailboxes } = setup
     this.#setup = setup
     this.#senders = new Senders(setup)
-    for (const { to, items } of mailboxes.all()) this.#record('withdraw', to, [...items.values()].filter(isPassing))
+    const leftOver = mailboxes.all().flatMap(keptItems).filter(isPassing)
     this.#expire()
     journal.on('day', () => this.#expire())
     journal.on('fault', () => this.#senders.changed())
@@ -61,8 +61,11 @@ export class Outbox {
       if (entry.type === undefined && entry.state === 'received') this.#senders.resends.delete(entry.from)
       this.#senders.changed()
     })
-    // By then the caller has finished its wiring.
-    queueMicrotask(() => this.wake())
+    // After the caller's wiring, and before any sender runs.
+    queueMicrotask(() => {
+      for (const item of leftOver) this.#withdraw(item)
+      this.wake()
+    })
   }
 
   /** Call this when a connection, its health or who is admitted has changed. What has failed is retried at once. */
@@ -84,11 +87,7 @@ export class Outbox {
     const outgoing = { key: newClientId(), ...letter, text: letter.text.trimEnd() }
     if (!signal.aborted && !this.#senders.isClosed) {
       this.#setup.journal.append({ type: 'post', out: [outgoing] })
-      const withdraw = (): void => {
-        if (!this.#senders.isClosed) this.#record('withdraw', to, itemsOf(this.#mailbox(to), [outgoing]))
-        this.#senders.changed()
-      }
-      signal.addEventListener('abort', withdraw, { once: true })
+      signal.addEventListener('abort', () => this.#withdraw(outgoing), { once: true })
     }
     return this.#mailbox(to).items.get(outgoing.key) ?? { ...add(emptyMailbox(to), outgoing, '', 0), failed: true }
   }
@@ -206,6 +205,12 @@ export class Outbox {
   #record(type: 'withdraw' | 'set-aside' | 'release' | 'resend', to: string, items: Item[]): boolean {
     if (items.length > 0) this.#setup.journal.append({ type, to, items: items.map(refTo) })
     return items.length > 0
+  }
+
+  #withdraw(outgoing: Outgoing): void {
+    const { to } = outgoing
+    if (!this.#senders.isClosed) this.#record('withdraw', to, itemsOf(this.#mailbox(to), [outgoing]))
+    this.#senders.changed()
   }
 
   #expire(): void {

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { deliveries } from '../../lib/outbox/delivery.ts'
 import { DAY, journalLines, MINUTE, pass, settle } from '../support/in-process.ts'
 import { failure, INVALID, ME, openOutbox, paragraphs, WORDS } from './harness.ts'
@@ -78,6 +78,17 @@ describe('/next', () => {
     await next()
     await next()
     expect(marks(box)).toEqual(['A0', 'B0', 'B1', 'B2'])
+  })
+
+  it('still continues it after the clock was a year ahead', async () => {
+    const { box, next } = await stopped()
+    const now = Date.now()
+    box.hear({ raw: { create_time_ms: now } })
+    vi.setSystemTime(now + 365 * DAY)
+    box.outbox.wake()
+    vi.setSystemTime(now)
+    await next()
+    expect(marks(box)).toEqual(['A0', 'A1', 'A2'])
   })
 
   it('has nothing to continue once that has expired, which frees its journal file and snapshot', async () => {
