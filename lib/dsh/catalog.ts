@@ -1,25 +1,21 @@
-import { stat } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
-import {
-  find,
-  need,
-  textOf,
-  type Block,
-  type Message,
-  type ModelChoice,
-  type SessionEvent,
-  type SessionHeader,
-} from './dsh.ts'
+import { lines } from '../text/format.ts'
+import { contextUsed } from './context-used.ts'
+import { find, need, type Message, type ModelChoice } from './dsh.ts'
 import { listModels, resolveModel, takesImages } from './models.ts'
-import { modelOf, presetOf, readLog, readSession } from './session-log.ts'
+import { digestSession, wordsOf } from './session-digest.ts'
+import { SessionIndex } from './session-index.ts'
+import { readSession } from './session-log.ts'
+import { hasSkill } from './skills.ts'
 import { TurnDigest } from './turn-digest.ts'
-
-/** Each title costs a read of that session's log, so only the most recent sessions are looked at. */
-const MOST_SESSIONS = 30
 
 export interface SessionSummary {
   id: string
+  /** Empty until DSH has given it one. */
   title: string
+  /** The beginning of the first words that a person said there; empty if there are none. */
+  topic: string
+  cwd?: string
   activeAt: number
   isRunning: boolean
 }
@@ -28,6 +24,9 @@ export interface SessionFacts {
   cwd?: string
   preset?: string
   model?: ModelChoice
+  permission?: string
+  /** How full the model's context is, from 0 to 1. */
+  contextUsed?: number
   hasImages: boolean
 }
 
@@ -39,40 +38,40 @@ export interface Exchange {
 /** What DSH has to offer: sessions, models, presets. Nothing here changes anything or starts an agent. */
 export class Catalog {
   readonly #ctx: Context
+  readonly #index: SessionIndex
 
-  constructor(ctx: Context) {
+  /** Without a data folder, the list of sessions is read from their logs again after each restart. */
+  constructor(ctx: Context, folder?: string) {
     this.#ctx = ctx
+    this.#index = new SessionIndex(ctx, folder)
   }
 
-  /** The conversations that have a title and are not archived, most recently active first. */
+  /** Brings the list of sessions up to date before anyone asks for it, and keeps it so. Never rejects. */
+  async prepare(): Promise<void> {
+    await this.#index.list().catch(() => undefined) // The next call of `sessions` reports a fault that stays.
+  }
+
+  /** The conversations that are neither empty nor archived, most recently active first. */
   async sessions(include: (id: string) => boolean): Promise<SessionSummary[]> {
-    const listed = (await need(this.#ctx, 'sessionQuery').listSessions()).filter(
-      ({ header }) => header.origin !== 'subagent' && !this.isArchived(header.id) && include(header.id),
-    )
-    const dated = await Promise.all(
-      listed.map(async ({ header }) => ({
-        id: header.id,
-        activeAt: (await this.#activeAt(header)) ?? header.createdAt,
-      })),
-    )
-    const recent = dated.sort((a, b) => b.activeAt - a.activeAt).slice(0, MOST_SESSIONS)
-    const titles = await this.#titles(recent.map(({ id }) => id))
-    return recent.flatMap(({ id, activeAt }) => {
-      const title = titles.get(id)
-      return title ? { id, title, activeAt, isRunning: need(this.#ctx, 'agents').get(id)?.status === 'running' } : []
-    })
+    const listed = await this.#index.list()
+    const agents = need(this.#ctx, 'agents')
+    const archived = new Set(find(this.#ctx, 'workspaceRegistry')?.archivedSessionIds)
+    return listed
+      .filter(({ header, activeAt }) => activeAt > 0 && !archived.has(header.id) && include(header.id))
+      .map(({ header: { id, cwd }, title, topic, activeAt }) => {
+        return { id, title, topic, cwd, activeAt, isRunning: agents.get(id)?.status === 'running' }
+      })
+      .sort((a, b) => b.activeAt - a.activeAt)
   }
 
   /** The ids of the conversations that end with the given text. */
   async sessionsEndingWith(ending: string): Promise<string[]> {
-    const headers = (await need(this.#ctx, 'sessionQuery').listSessions()).map(({ header }) => header)
-    return headers
-      .filter(({ id, origin }) => origin !== 'subagent' && id.toLowerCase().endsWith(ending))
-      .map(({ id }) => id)
+    return (await this.#index.list()).map(({ header }) => header.id).filter((id) => id.toLowerCase().endsWith(ending))
   }
 
   async title(id: string): Promise<string | undefined> {
-    return (await this.#titles([id])).get(id)
+    const digest = await digestSession(this.#ctx, id).catch(() => undefined) // What cannot be read has no title.
+    return digest?.title || undefined
   }
 
   isArchived(id: string): boolean {
@@ -80,15 +79,17 @@ export class Catalog {
   }
 
   async facts(id: string): Promise<SessionFacts | undefined> {
-    const stored = await readSession(this.#ctx, id)
-    return (
-      stored && {
-        cwd: stored.header.cwd,
-        preset: presetOf(stored),
-        model: modelOf(stored),
-        hasImages: stored.events.some(bringsImage),
-      }
-    )
+    const digest = await digestSession(this.#ctx, id)
+    if (!digest) return undefined
+    const { header, preset, model, permission, hasImages } = digest
+    return { cwd: header.cwd, preset, model, permission, hasImages, contextUsed: contextUsed(this.#ctx, header) }
+  }
+
+  /** Whether `/name` calls a skill in this folder, under the preset of the given session or else the default one. */
+  async hasSkill(name: string, cwd: string, sessionId?: string): Promise<boolean> {
+    const agent = sessionId ? need(this.#ctx, 'agents').get(sessionId) : undefined
+    const preset = sessionId ? (await digestSession(this.#ctx, sessionId))?.preset : undefined
+    return hasSkill(this.#ctx, name, cwd, agent ?? preset)
   }
 
   /** What people said in a session and what came of it, oldest first. */
@@ -98,15 +99,15 @@ export class Catalog {
     let asked: string[] = []
     for (const event of (await readSession(this.#ctx, id))?.events ?? []) {
       const message = event.type === 'user/message' ? (event.data as Message) : undefined
-      if (message?.source.kind === 'user') asked.push(textOf(message.content))
+      if (message?.source.kind === 'user') asked.push(wordsOf(message))
       digest.add(event)
       if (!digest.result) continue
       const answered = digest.result.kind === 'answer' ? digest.result.text : ''
-      if (asked.length > 0 || answered) exchanges.push({ asked: asked.join('\n'), answered })
+      if (asked.length > 0 || answered) exchanges.push({ asked: lines(...asked), answered })
       digest = new TurnDigest()
       asked = []
     }
-    return asked.length > 0 ? [...exchanges, { asked: asked.join('\n'), answered: '' }] : exchanges
+    return asked.length > 0 ? [...exchanges, { asked: lines(...asked), answered: '' }] : exchanges
   }
 
   models(): Promise<ModelChoice[]> {
@@ -140,26 +141,4 @@ export class Catalog {
   permissions(): readonly string[] {
     return need(this.#ctx, 'permissionPresets').names
   }
-
-  async #titles(ids: string[]): Promise<Map<string, string | undefined>> {
-    const snapshots = await need(this.#ctx, 'sessionQuery').readTitleSnapshots(ids)
-    return new Map(snapshots.map(({ sessionId, value }) => [sessionId, value?.title?.title]))
-  }
-
-  /** When a live session's last turn began, or a closed one's file was last written. */
-  async #activeAt(header: SessionHeader): Promise<number | undefined> {
-    const agent = need(this.#ctx, 'agents').get(header.id)
-    if (agent) return (await readLog(this.#ctx, agent)).findLast(({ type }) => type === 'turn/start')?.time
-    const file = find(this.#ctx, 'sessionPersistence')?.locate?.(header)
-    return file && (await stat(file.path).catch(() => undefined))?.mtimeMs // It may just have been deleted.
-  }
-}
-
-function bringsImage({ type, data }: SessionEvent): boolean {
-  if (type === 'tool/result') return holdsImage((data as { message?: Message }).message?.content)
-  return type === 'user/message' && holdsImage((data as Message).content)
-}
-
-function holdsImage(blocks: (Block & { content?: Block[] })[] = []): boolean {
-  return blocks.some(({ type, content }) => type === 'image' || holdsImage(content))
 }

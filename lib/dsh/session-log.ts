@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { isPassing, retrying } from '../store/retry.ts'
 import {
   HostError,
   messageOf,
@@ -8,11 +9,9 @@ import {
   type SessionEvent,
   type SessionHeader,
 } from './dsh.ts'
+import { readRepaired, type StoredSession } from './session-store.ts'
 
-export interface StoredSession {
-  header: SessionHeader
-  events: readonly SessionEvent[]
-}
+export type { StoredSession }
 
 /** The whole log of a live agent. */
 export async function readLog(ctx: Context, { id, session }: Agent): Promise<readonly SessionEvent[]> {
@@ -24,13 +23,27 @@ export async function readLog(ctx: Context, { id, session }: Agent): Promise<rea
 export async function readSession(ctx: Context, id: string): Promise<StoredSession | undefined> {
   const live = need(ctx, 'agents').get(id)
   if (live) return { header: live.session.header, events: await readLog(ctx, live) }
-  const query = need(ctx, 'sessionQuery')
+  return readClosed(ctx, id, readRepaired)
+}
+
+/** Reads a session from disk in one of the store's ways; `undefined` if there is none with this id. */
+export function readClosed(ctx: Context, id: string, read: typeof readRepaired): Promise<StoredSession | undefined> {
+  return retryRead(() =>
+    read(ctx, id).catch((error: unknown) => {
+      const { code, message } = error as NodeJS.ErrnoException
+      if (code === 'SESSION_QUERY_SESSION_NOT_FOUND' || message === `session "${id}" not found`) return undefined
+      throw error
+    }),
+  )
+}
+
+/** Tries a read of sessions again after a passing fault. One that stays counts as a lock, not as a lost session. */
+export async function retryRead<T>(read: () => Promise<T>): Promise<T> {
   try {
-    const { session, events } = await query.readSession(id)
-    return { header: session, events }
+    return await retrying(read)
   } catch (error) {
-    if ((error as { code?: string }).code === 'SESSION_QUERY_SESSION_NOT_FOUND') return undefined
-    throw new HostError('SESSION_UNREADABLE', messageOf(error))
+    if (error instanceof HostError) throw error
+    throw new HostError(isPassing(error) ? 'SESSION_LOCKED' : 'SESSION_UNREADABLE', messageOf(error))
   }
 }
 
