@@ -35,6 +35,8 @@ export async function sessions(): Promise<Row[]> {
   await fillSessions(rig)
   await boot(rig)
   const firstEver = await timeAnswer(rig, ['/sessions'], LIST)
+  // Lets that send finish, or the next start would repeat it and hold the timed answer back.
+  await sleep(PAUSE_MS)
   await rig.stop()
   await boot(rig)
   const afterRestart = await timeAnswer(rig, ['/sessions'], LIST)
