@@ -8,7 +8,7 @@ import { digestAgent, digestSession } from './session-digest.ts'
 import { retryRead } from './session-log.ts'
 import { listStored, statStored, type Listed } from './session-store.ts'
 
-const FILE = 'checkpoint-sessions.json'
+const FILE = 'session-index.json'
 
 /** Sessions are recorded once they have been quiet this long, by when DSH has written their logs. */
 const QUIET_MS = 1000

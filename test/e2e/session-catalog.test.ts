@@ -9,7 +9,7 @@ const plugins = [new URL('../support/catalog-plugin.mjs', import.meta.url)]
 
 const ask = (rig, method, ...args) => rig.dsh.gui.call(method, { args }, '/catalog')
 const topics = async (rig) => (await ask(rig, 'sessions')).map(({ topic }) => topic)
-const cachePath = (rig) => join(rig.home, 'catalog', 'checkpoint-sessions.json')
+const cachePath = (rig) => join(rig.home, 'catalog', 'session-index.json')
 const cacheText = (rig) => (existsSync(cachePath(rig)) ? readFileSync(cachePath(rig), 'utf8') : '')
 
 async function desktopSession(rig, text, options = {}) {

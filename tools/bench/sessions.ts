@@ -27,7 +27,7 @@ async function fillSessions(rig: Rig) {
   await rig.stop()
   const copy = sessionCopier(rig.home, id)
   for (let n = 1; n < COUNT; n++) copy(`session-${n}`, (log) => log.replaceAll(QUESTION, `${QUESTION} no${n}`))
-  rmSync(join(rig.dataDir, 'checkpoint-sessions.json'), { force: true })
+  rmSync(join(rig.dataDir, 'session-index.json'), { force: true })
 }
 
 export async function sessions(): Promise<Row[]> {
