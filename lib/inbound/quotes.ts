@@ -1,9 +1,11 @@
 import mime from 'mime'
-import { isMessageEntry, type Entry } from '../journal/entries.ts'
+import { isMessageEntry } from '../journal/entries.ts'
 import { readMessage, type Attachment } from '../protocol/inbound.ts'
 import type { Ledger, MessageRecord } from '../queue/ledger.ts'
-import type { Arrival, AttachedFile, Extras } from '../journal/message-entries.ts'
-import { searchJournal } from '../journal/reader.ts'
+import type { AttachedFile, Extras } from '../journal/extras.ts'
+import type { Arrival } from '../journal/message-entries.ts'
+import type { Bubble } from '../journal/outbox-entries.ts'
+import { searchNewestFirst } from '../journal/search.ts'
 import type { Journal } from '../journal/journal.ts'
 
 /** The files of one message: what WeChat said of them, and what became of them if they were fetched before. */
@@ -27,17 +29,26 @@ export async function lookUpQuoted(
 ): Promise<Quoted | undefined> {
   const unfinished = ledger.open.get(id)
   if (unfinished?.arrival.from === from) {
-    // Its attachments may still be on their way. Waiting for any but an older message could be for ever.
+    // Its attachments may still be on their way. Only an older message is sure not to be waiting for this one.
     if (unfinished.arrival.n >= n) return undefined
     await journal.until(() => unfinished.state !== 'received', signal)
     return written(unfinished.arrival, unfinished.extras)
   }
 
-  const mentions = await searchJournal(journal.folder, JSON.stringify(id))
-  const changes = mentions.filter(isMessageEntry).filter((line) => line.id === id)
-  const arrival = changes.find((line) => line.state === 'received')
-  if (arrival?.from === from) return written(arrival, changes.find((line) => line.state === 'queued')?.extras)
-  return sentTo(from, id, mentions, journal.folder)
+  let extras: Extras | undefined
+  for await (const entry of searchNewestFirst(journal.folder, JSON.stringify(id), { signal })) {
+    if (entry.type === 'sent' && entry.messageId === id && entry.to === from) {
+      const { clientId, n: before } = entry
+      for await (const bubble of searchNewestFirst(journal.folder, JSON.stringify(clientId), { before, signal })) {
+        if (bubble.type === 'bubble' && bubble.clientId === clientId) return sent(id, bubble)
+      }
+      return undefined
+    }
+    if (!isMessageEntry(entry) || entry.id !== id) continue
+    if (entry.state === 'queued') extras = entry.extras
+    if (entry.state === 'received' && entry.from === from) return written(entry, extras)
+  }
+  return undefined
 }
 
 function written({ id, text, raw }: Arrival, extras: Extras | undefined): Quoted {
@@ -45,13 +56,7 @@ function written({ id, text, raw }: Arrival, extras: Extras | undefined): Quoted
   return { text, files: { messageId: id, attachments, earlier: extras?.files } }
 }
 
-async function sentTo(reader: string, id: string, mentions: Entry[], folder: string): Promise<Quoted | undefined> {
-  const sent = mentions.find((line) => line.type === 'sent' && line.messageId === id && line.to === reader)
-  if (sent?.type !== 'sent') return undefined
-  const tries = await searchJournal(folder, JSON.stringify(sent.clientId))
-  const bubble = tries.find((line) => line.type === 'bubble' && line.clientId === sent.clientId)
-  if (bubble?.type !== 'bubble') return undefined
-  const { text, file, noteLength = 0 } = bubble
+function sent(id: string, { text, file, noteLength = 0 }: Bubble): Quoted {
   if (!file) return { text: text?.slice(0, text.length - noteLength) }
   const { name, size, source: path } = file
   const earlier: AttachedFile[] = [{ kind: 'file', name, size, path, mediaType: mime.getType(name) ?? undefined }]

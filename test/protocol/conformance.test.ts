@@ -170,3 +170,28 @@ test('the login matches', async () => {
   expect(Object.keys(theirs)).toHaveLength(2)
   expect(onTheWire(wechat.requests)).toEqual(theirs)
 })
+
+test("several bots serve Tencent's client at once, with colliding ids, and each fails alone", async () => {
+  const { wechat, to } = await stage({ collidingIds: true })
+  const people = [to, 'blocked@im.wechat', 'slow@im.wechat', 'gone@im.wechat']
+  const auths = people.map((user) => ({ baseUrl: wechat.baseUrl, token: wechat.rebind(user).token }))
+  const ids = people.map((user) => wechat.phoneOf(user).say(`from ${user}`))
+  expect(new Set(ids).size).toBe(1)
+  wechat.switchesOf(people[1]).silentBlock = true
+  wechat.switchesOf(people[2]).stall = { getupdates: 'headers' }
+  wechat.switchesOf(people[3]).loggedOut = true
+
+  const polls = await Promise.all(
+    auths.map((auth, at) => tencent.getUpdates({ ...auth, ...(at === 2 && { timeoutMs: 50 }) })),
+  )
+  expect(polls).toMatchObject([
+    { msgs: [{ message_id: ids[0], from_user_id: people[0] }] },
+    { msgs: [{ message_id: ids[0], from_user_id: people[1] }] },
+    { msgs: [] },
+    { errcode: -14 },
+  ])
+  await Promise.allSettled(
+    people.map((user, at) => tencent.sendMessageWeixin({ to: user, text: user, opts: auths[at] })),
+  )
+  expect(people.map((user) => wechat.phoneOf(user).bubbles.length)).toEqual([1, 0, 1, 0])
+})

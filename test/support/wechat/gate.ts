@@ -13,12 +13,13 @@ export function hasClientHeaders({ method, headers }: Call): boolean {
   return app && typed && /^\d{1,10}$/.test(uin)
 }
 
-export const isLoggedIn = (world: World, bot: Bot): boolean => bot.alive && !world.switches.loggedOut
+export const isLoggedIn = (world: World, bot: Bot): boolean =>
+  bot.alive && !world.viewOf(bot.account.userId).switches.loggedOut
 
 /** Lets a call through to `route` only with every header, a live token and `base_info`. */
 export function authenticated(world: World, route: (bot: Bot, call: Call) => Reply | Promise<Reply>) {
   return (call: Call): Reply | Promise<Reply> => {
-    const bot = world.bots.find(({ account }) => call.headers.authorization === `Bearer ${account.token}`)
+    const bot = world.botWith(call.headers.authorization)
     if (!bot || !isLoggedIn(world, bot) || !hasClientHeaders(call)) return SESSION_TIMEOUT
     return /^\d+\.\d+\.\d+/.test(call.body.base_info?.channel_version) ? route(bot, call) : INVALID
   }

@@ -6,9 +6,9 @@ import { Phone } from './phone.ts'
 import { Scanner } from './scanner.ts'
 import { Sends } from './sends.ts'
 import { type Endpoint, type Interceptor, type RecordedRequest, Server } from './server.ts'
-import type { Switches } from './switches.ts'
+import type { BotSwitches, Switches } from './switches.ts'
 import { getUpdates, repeat, type RepeatOptions } from './updates.ts'
-import { World } from './world.ts'
+import { type Bot, World } from './world.ts'
 
 export { type Content, measure } from './content.ts'
 export type { AttachmentOptions, Bubble, BubbleMatcher, MessageOptions, Phone, QuoteOptions } from './phone.ts'
@@ -27,15 +27,19 @@ export async function startWeChat(switches: Partial<Switches> = {}) {
     if (!phones.has(userId)) phones.set(userId, new Phone(world, cdn, userId))
     return phones.get(userId)!
   }
-  const sends = new Sends(world, cdn, phoneOf)
+  const sendsByUser = new Map<string, Sends>()
+  const sendsOf = ({ account: { userId } }: Bot): Sends => {
+    if (!sendsByUser.has(userId)) sendsByUser.set(userId, new Sends(world.viewOf(userId), cdn, phoneOf))
+    return sendsByUser.get(userId)!
+  }
   const acknowledge = authenticated(world, () => ({ json: { ret: 0 } }))
   const server = new Server(world, {
     get_bot_qrcode: (call) => scanner.issueCode(call),
     get_qrcode_status: (call) => scanner.reportStatus(call),
     getupdates: authenticated(world, (bot, call) => getUpdates(world, bot, call)),
-    sendmessage: authenticated(world, (bot, call) => sends.sendMessage(bot, call)),
-    getconfig: authenticated(world, (_, call) => sends.getConfig(call)),
-    sendtyping: authenticated(world, (_, call) => sends.sendTyping(call)),
+    sendmessage: authenticated(world, (bot, call) => sendsOf(bot).sendMessage(bot, call)),
+    getconfig: authenticated(world, (bot, call) => sendsOf(bot).getConfig(call)),
+    sendtyping: authenticated(world, (bot, call) => sendsOf(bot).sendTyping(call)),
     getuploadurl: authenticated(world, (_, call) => cdn.getUploadUrl(call)),
     notifystart: acknowledge,
     notifystop: acknowledge,
@@ -60,6 +64,10 @@ export async function startWeChat(switches: Partial<Switches> = {}) {
       return phoneOf(world.newestBot.account.userId)
     },
     phoneOf,
+    /** The live login of one person. Each person who has scanned, or was given a bot by `rebind`, has their own. */
+    accountOf: (userId: string) => world.botOf(userId).account,
+    /** Switches for one person's bot alone, which outlast a new scan. What is not set here follows `switches`. */
+    switchesOf: (userId: string): BotSwitches => world.viewOf(userId).switches,
     repeat: (id: string, options?: RepeatOptions) => repeat(world, id, options),
     /** As if the user had scanned a code somewhere else: a new `account`, and -14 for their old token. */
     rebind: (userId = world.newestBot.account.userId) => world.bind(userId),

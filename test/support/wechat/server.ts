@@ -113,7 +113,7 @@ export class Server {
     response.on('close', () => hangUp.abort())
 
     const body = endpoint === 'upload' ? {} : JSON.parse((await text(request)) || '{}')
-    await this.#travel()
+    await this.#travel(headers)
     const query = Object.fromEntries(url.searchParams)
     const record: RecordedRequest = { endpoint, method, query, headers, body, at: realTime() }
     this.requests.push(record)
@@ -124,7 +124,7 @@ export class Server {
     this.#world.changed()
     record.reply = await replying
     this.#world.changed()
-    await this.#travel()
+    await this.#travel(headers)
     await this.#answer(response, record.reply)
   }
 
@@ -132,7 +132,7 @@ export class Server {
   async #decide(call: Call, handlers: Interceptor[]): Promise<Reply> {
     const handler = handlers.at(-1)
     if (!handler) {
-      const stall = this.#world.switches.stall[call.endpoint]
+      const stall = this.#switchesFor(call.headers).stall[call.endpoint]
       return stall ? { stall } : this.#routes[call.endpoint](call)
     }
     let effect: Promise<Reply> | undefined
@@ -140,8 +140,13 @@ export class Server {
     return (await handler({ ...call, proceed })) ?? proceed()
   }
 
-  async #travel(): Promise<void> {
-    const { latencyMs } = this.#world.switches
+  #switchesFor({ authorization }: IncomingHttpHeaders): World['switches'] {
+    const bot = this.#world.botWith(authorization)
+    return (bot ? this.#world.viewOf(bot.account.userId) : this.#world).switches
+  }
+
+  async #travel(headers: IncomingHttpHeaders): Promise<void> {
+    const { latencyMs } = this.#switchesFor(headers)
     if (latencyMs > 0) await sleep(latencyMs / 2)
   }
 

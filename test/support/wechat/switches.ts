@@ -9,6 +9,8 @@ export interface Switches {
   /** Every token gets -14 while this is on. */
   loggedOut: boolean
 
+  /** Each person's bot counts its ids from the same number, so that those of different bots collide. */
+  collidingIds: boolean
   /** Whether answers carry a `Date` header. */
   dateHeader: boolean
 
@@ -52,6 +54,10 @@ export interface Switches {
   uploadRefused: boolean
 }
 
+/** Those that can also be set for one person's bot alone. */
+export type BotSwitches = Omit<Switches, CdnSwitch | 'dateHeader' | 'collidingIds'>
+type CdnSwitch = 'keyForm' | 'reference' | 'uploadAddress' | 'uploadRefused'
+
 export const HOUR_MS = 3_600_000
 
 export function strictDefaults(): Switches {
@@ -59,6 +65,7 @@ export function strictDefaults(): Switches {
     latencyMs: 0,
     stall: {},
     loggedOut: false,
+    collidingIds: false,
     dateHeader: true,
     longPollMs: 35_000,
     gatewayTimeoutMs: Infinity,

@@ -9,12 +9,14 @@ export interface RepeatOptions {
   newToken?: boolean
   /** Stamps the copy with the present time, and gives its items new ids. */
   newStamp?: boolean
+  /** Whose message it is, where ids collide. */
+  from?: string
 }
 
 const cursorAt = (bot: Bot, position: number) => btoa(`${bot.account.botId} ${position}`)
 
 export async function getUpdates(world: World, bot: Bot, call: Call): Promise<Reply> {
-  const { switches } = world
+  const { switches } = world.viewOf(bot.account.userId)
   const cursor: string = call.body.get_updates_buf ?? ''
   const [botId, position = 0] = Buffer.from(cursor, 'base64').toString().split(' ')
   if (cursor && botId !== bot.account.botId) return { json: { ret: -1, errmsg: 'cursor of another bot' } }
@@ -47,7 +49,8 @@ export async function getUpdates(world: World, bot: Bot, call: Call): Promise<Re
 /** Takes a message from a phone. It opens the window and resets the quota. */
 export function post(world: World, userId: string, fields: Json): string {
   const bot = world.botOf(userId)
-  const id = world.mintId()
+  const view = world.viewOf(bot.account.userId)
+  const id = view.mintId()
   const message: Json = {
     seq: bot.inbox.length + 1,
     message_id: id,
@@ -70,7 +73,7 @@ export function post(world: World, userId: string, fields: Json): string {
     bot.chats.set(userId, { lastMessageAt: world.now(), sends: 0, newestToken: message.context_token, sendsByToken })
   }
   bot.inbox.push(message)
-  if (world.switches.repeat) appendCopy(world, bot, message, { id: world.switches.repeat })
+  if (view.switches.repeat) appendCopy(world, bot, message, { id: view.switches.repeat })
   world.changed()
   return String(message.message_id ?? '')
 }
@@ -78,7 +81,9 @@ export function post(world: World, userId: string, fields: Json): string {
 /** Delivers an earlier message again, and returns the copy's id. It earns the bot no further sends. */
 export function repeat(world: World, id: string, options: RepeatOptions = {}): string {
   for (const bot of world.bots) {
-    const message = bot.inbox.find((candidate) => String(candidate.message_id) === id)
+    const message = bot.inbox.find(
+      ({ message_id, from_user_id }) => String(message_id) === id && from_user_id === (options.from ?? from_user_id),
+    )
     if (message) return appendCopy(world, bot, message, options)
   }
   throw new Error(`No message has the id ${id}`)

@@ -7,6 +7,8 @@ export type Json = Record<string, any>
 
 export const OWNER = 'o9cq80owner@im.wechat'
 
+const COLLIDING_IDS_FROM = 7_500_000_000_000_000_000n
+
 export interface FakeAccount {
   botId: string
   token: string
@@ -43,6 +45,7 @@ export class World {
   baseUrl = ''
   clockOffsetMs = 0
   readonly #changes = new EventEmitter().setMaxListeners(0)
+  readonly #views = new Map<string, World>()
   #lastId = 0n
 
   constructor(switches: Partial<Switches>) {
@@ -66,6 +69,34 @@ export class World {
     const id = BigInt(this.now()) << 22n
     this.#lastId = (id > this.#lastId ? id : this.#lastId) + 1n
     return String(this.#lastId)
+  }
+
+  /** The world as the bots of one person meet it: switches that are set here hold for them alone. */
+  viewOf(userId: string): World {
+    if (this.#views.has(userId)) return this.#views.get(userId)!
+    const switches = new Proxy({} as Switches, {
+      get: (own, key) => Reflect.get(key in own ? own : this.switches, key),
+      set: (own, key, value) => {
+        Reflect.set(own, key, value)
+        this.changed()
+        return true
+      },
+    })
+    let lastId = COLLIDING_IDS_FROM
+    const own = { switches, mintId: () => (switches.collidingIds ? String(++lastId) : this.mintId()) }
+    const view = new Proxy(this, {
+      get: (world, key) => {
+        const value = Reflect.get(key in own ? own : world, key)
+        return typeof value === 'function' ? value.bind(world) : value
+      },
+    })
+    this.#views.set(userId, view)
+    return view
+  }
+
+  /** The bot whose token a request carries. */
+  botWith(authorization: string | undefined): Bot | undefined {
+    return this.bots.find(({ account }) => authorization === `Bearer ${account.token}`)
   }
 
   get newestBot(): Bot {
