@@ -51,7 +51,7 @@ describe.concurrent('what the phone sends', () => {
     ])
     // The default model takes no images, and one block would ruin the conversation.
     expect(kinds.images).toEqual([])
-    expect(kinds.system).toMatch(/save it in deliverables\/.*mention its name/)
+    expect(kinds.system).toMatch(/save it in deliverables\/.*write its path/)
 
     const before = attachmentsIn(rig.workspace)
     const file = (file_item) => phone.sendRaw({ item_list: [{ type: 4, file_item }] })
