@@ -14,9 +14,15 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       {
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e', 'test/host'], testTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/e2e', 'test/host', 'test/windows'],
+          testTimeout: 60_000,
+        },
       },
       { test: { ...IN_DSH, name: 'e2e', include: ['test/e2e/*.test.ts'] } },
+      { test: { ...IN_DSH, name: 'windows', include: process.platform === 'win32' ? ['test/windows/*.test.ts'] : [] } },
       {
         // Last and alone: loading DSH's page takes seconds of processor time, and many times that beside booting DSHs.
         test: {

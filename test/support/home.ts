@@ -7,7 +7,8 @@ import { unzipSync } from 'fflate'
 import manifest from '../../package.json' with { type: 'json' }
 import { DSH_BIN, dshPlugin, hostEnv, installHost, PROFILE, ROOT, runNode } from './host.ts'
 
-const TEMP = tmpdir()
+/** Wine sets `TEMP` itself, so the run under Wine has a variable of its own. */
+const TEMP = process.env.RIG_TEMP ?? tmpdir()
 
 export const profileOf = (home: string) => join(home, 'profiles', PROFILE)
 /** Only the native call turns a short name of Windows, such as `ADMINI~1`, into the one that DSH reports. */

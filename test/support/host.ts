@@ -61,6 +61,7 @@ export function hostEnv(home: string, extra: Env = {}): Env {
     ...(IS_WINDOWS && { APPDATA: join(user, 'AppData/Roaming'), LOCALAPPDATA: join(user, 'AppData/Local') }),
     DSH_HOME: home,
     DSH_TELEMETRY_DISABLED: '1',
+    NODE_OPTIONS: process.env.RIG_NODE_OPTIONS,
     NODE_COMPILE_CACHE: join(CACHE, 'dsh-compile'),
     pnpm_config_update_notifier: 'false',
     ...extra,
