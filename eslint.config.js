@@ -2,26 +2,47 @@ import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
 import ts from 'typescript-eslint'
 
-/** What each folder of lib/ may import. `types` lists the folders whose interfaces it only implements or reads. */
-const layers = {
-  cli: { code: ['report', 'journal', 'protocol', 'store', 'text'] },
-  protocol: { code: ['store'] },
-  journal: { code: ['store'] },
-  welink: {},
-  text: {},
-  store: {},
+/** The folders of lib/, lowest first. Each may import only those before it. */
+const LAYERS = [
+  'store',
+  'text',
+  'protocol',
+  'journal',
+  'outbox',
+  'prompts',
+  'dsh',
+  'wechat',
+  'people',
+  'replies',
+  'queue',
+  'commands',
+  'inbound',
+  'report',
+  'app',
+  'panel',
+]
+/** Folders that may import less than that, or stand beside the layers. */
+const NARROWER = {
+  text: [],
+  protocol: ['store'],
+  journal: ['store'],
+  cli: ['store', 'text', 'protocol', 'journal', 'report'],
+  welink: [],
 }
-const wiring = ['index', 'config']
+const FOLDERS = [...new Set([...LAYERS, ...Object.keys(NARROWER)])]
 
 const anyOf = (names) => `^(\\.\\./)+(${names.join('|')})(/|\\.ts$)`
 
-function importRule(folder, { code = [], types = [] }) {
-  const barred = [...Object.keys(layers), ...wiring].filter((name) => ![folder, ...code, ...types].includes(name))
+function importRule(folder) {
+  const allowed = NARROWER[folder] ?? LAYERS.slice(0, LAYERS.indexOf(folder))
+  const barred = ['index', ...FOLDERS.filter((name) => name !== folder && !allowed.includes(name))]
   const patterns = [
     { regex: anyOf(barred), message: `Imports run one way: see what lib/${folder} may use in eslint.config.js.` },
     { regex: '^@deepseek-ai/', allowTypeImports: true, message: 'The bundle cannot load DSH packages.' },
-    ...types.map((name) => ({ regex: anyOf([name]), allowTypeImports: true, message: 'Only its types may be used.' })),
   ]
+  if (folder !== 'app' && folder !== 'panel') {
+    patterns.push({ regex: anyOf(['config']), allowTypeImports: true, message: 'Only its types may be used.' })
+  }
   return { files: [`lib/${folder}/**`], rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] } }
 }
 
@@ -41,5 +62,5 @@ export default defineConfig(
     },
   },
   { files: ['test/**', 'tools/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  Object.entries(layers).map(([folder, allowed]) => importRule(folder, allowed)),
+  FOLDERS.map(importRule),
 )

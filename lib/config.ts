@@ -72,6 +72,9 @@ const language = v.pipe(
   v.picklist(['zh', 'en']),
 )
 
+const FOLLOW_UPS = ['queue', 'merge', 'steer'] as const
+type FollowUps = (typeof FOLLOW_UPS)[number]
+
 const SETTINGS = {
   enabled: flag(true),
   cwd: setting<string>('', folder, (allowed) => allowed.folder),
@@ -83,6 +86,9 @@ const SETTINGS = {
   turnTimeoutMs: whole(600_000, 100),
   turnMaxMs: whole(14_400_000, 100),
   promptTimeoutMs: whole(600_000, 100),
+  staleAfterMs: whole(7_200_000, 0),
+  followUps: setting<FollowUps>('queue', v.pipe(folded, v.picklist(FOLLOW_UPS)), () => FOLLOW_UPS.join(', ')),
+  waitNoticeMs: whole(10_000, 0),
   queueAckText: setting<string>('', v.pipe(v.string(), v.trim()), (allowed) => allowed.text),
   busyNoticeMs: whole(90_000, 0),
   progressNoticeMs: whole(300_000, 0),
@@ -104,6 +110,9 @@ export type Config = { [Key in keyof typeof SETTINGS]: (typeof SETTINGS)[Key]['s
 type Key = keyof Config
 
 const KEYS = Object.keys(SETTINGS) as Key[]
+
+/** Keeps the bridge from starting. Its message is in the configured language, and names the setting. */
+export class ConfigError extends Error {}
 
 /** The settings in force, and one sentence for each that is wrong. A wrong one keeps its default here. */
 export interface ConfigReading {

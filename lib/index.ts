@@ -1,14 +1,15 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { ownerTools } from './app/tools.ts'
-import { pathInHome } from './dsh/dsh.ts'
+import { pathInHome } from './dsh/services.ts'
 import { confineGuests } from './dsh/guest-limits.ts'
 import { Host } from './dsh/host.ts'
 import { servePanel } from './dsh/panel-channel.ts'
 import { isBridgeSession } from './dsh/session-ids.ts'
 import { registerTools } from './dsh/tools.ts'
-import { explainLoadFailure } from './app/load-failure.ts'
+import { explainLoadFailure } from './panel/load-failure.ts'
 import { Panel } from './panel/panel.ts'
+import { promptRegistry } from './prompts/registry.ts'
 import { DATA_FOLDER, dshHome } from './store/home.ts'
 import { Log } from './store/log.ts'
 import { Supervisor } from './app/supervisor.ts'
@@ -36,14 +37,14 @@ export function apply(ctx: Context, config: unknown): void {
 }
 
 function load(ctx: Context, folder: string, config: unknown): void {
+  confineGuests(ctx)
   const log = new Log(folder)
-  const host = new Host(ctx, log)
+  const host = new Host(ctx, folder, log, promptRegistry)
   const supervisor = new Supervisor(folder, config, host, log)
   const service: WechatQueueService = {
-    owns: (sessionId) => isBridgeSession(sessionId) || supervisor.chat?.conversations.isBound(sessionId) === true,
+    owns: (sessionId) => isBridgeSession(sessionId) || supervisor.bridge?.view.isBound(sessionId) === true,
   }
   ctx.provide('wechatQueue', service)
-  confineGuests(ctx)
   if (supervisor.config.enabled) registerTools(ctx, log, ownerTools(supervisor))
   const panel = new Panel(supervisor, log)
   servePanel(ctx, log, (request) => panel.answer(request))

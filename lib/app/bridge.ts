@@ -1,44 +1,64 @@
 import pTimeout from 'p-timeout'
-import { Access } from '../people/access.ts'
-import { briefing } from '../dsh/briefing.ts'
-import type { Chat } from './chat.ts'
-import { Conversations } from '../people/conversations.ts'
-import { ChatDesk } from './desk.ts'
-import { announceDiskFaults } from './disk-notice.ts'
-import { applyAccess } from './revocation.ts'
-import { Intake } from '../inbound/intake.ts'
-import { logEntry } from './journal-log.ts'
-import { Link } from '../wechat/link.ts'
-import { Prompts } from '../prompts/prompts.ts'
-import type { Config } from '../config.ts'
-import type { Follower } from '../dsh/agent-turns.ts'
+import { invocationOf } from '../commands/table.ts'
+import { statusText } from '../commands/status.ts'
+import { ConfigError, type Config } from '../config.ts'
 import type { Host } from '../dsh/host.ts'
-import { keepAwake } from './keep-awake.ts'
-import type { Mailboxes } from '../outbox/mailboxes.ts'
-import { Outbox } from '../outbox/outbox.ts'
-import { removeStraySnapshots } from '../outbox/snapshots.ts'
-import type { Account } from '../protocol/account.ts'
-import { emptyState } from '../report/state.ts'
-import { Queue } from '../queue/queue.ts'
-import { Cursors } from '../store/cursors.ts'
+import { Acknowledgements } from '../inbound/acknowledgements.ts'
+import { Intake } from '../inbound/intake.ts'
+import { Preparation } from '../inbound/preparation.ts'
 import { Journal } from '../journal/journal.ts'
+import type { MessageRecord, Unanswered } from '../journal/records.ts'
+import { enclose, Outbox } from '../outbox/outbox.ts'
+import { removeStraySnapshots } from '../outbox/snapshots.ts'
+import { Access } from '../people/access.ts'
+import { Conversations } from '../people/conversations.ts'
+import { Consent } from '../prompts/consent.ts'
+import { PhonePrompts } from '../prompts/phone.ts'
+import type { PromptRegistry } from '../prompts/registry.ts'
+import type { Account } from '../protocol/account.ts'
+import { Background } from '../queue/background.ts'
+import { Downtime } from '../queue/downtime.ts'
+import { Following } from '../queue/following.ts'
+import { Queue } from '../queue/queue.ts'
+import { Recorder } from '../queue/recorder.ts'
+import type { Conclusion } from '../queue/turn-machine.ts'
+import { Replies } from '../replies/replies.ts'
+import { emptyState } from '../report/state.ts'
+import { Cursors } from '../store/cursors.ts'
+import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
-import { removeExpired } from '../journal/retention.ts'
 import { bubbleCutter } from '../text/bubbles.ts'
 import { WORDING } from '../text/wording/index.ts'
+import type { Accounts } from '../wechat/accounts.ts'
+import { Link } from '../wechat/link.ts'
+import { wireCommands } from './commands.ts'
+import { DesktopActions } from './desktop-actions.ts'
+import { announceDiskFaults } from './disk-notice.ts'
+import { watchJournal } from './journal-log.ts'
+import { keepAwake } from './keep-awake.ts'
+import { MessageActions } from './message-actions.ts'
+import { Notifier } from './notifier.ts'
+import { PeopleActions } from './people-actions.ts'
+import { View } from './view.ts'
 
 export interface BridgeSetup {
   folder: string
   config: Config
   host: Host
+  registry: PromptRegistry
   log: Log
-  /** The login in force. */
-  account: () => Account | undefined
+  accounts: Pick<Accounts, 'current'>
 }
 
+/** A running bridge, as the panel and the agent's tools use it. */
 export interface Bridge {
-  chat: Chat
-  mailboxes: Mailboxes
+  view: View
+  messages: MessageActions
+  people: PeopleActions
+  desktop: DesktopActions
+  notifier: Notifier
+  /** What /status would tell this person. */
+  statusOf(sender: string): Promise<string>
   /** Switches to the login that is now in force, or to none, while the queue runs on. */
   followLogin(): Promise<void>
   /** Leaves unfinished work as it is in the journal, and no timer or connection behind. */
@@ -47,21 +67,32 @@ export interface Bridge {
 
 /** Wires the parts together and starts them. The caller holds the folder's lock. */
 export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
-  const { folder, config, host, log } = setup
+  const { folder, config, host, registry, log } = setup
+  const { catalog } = host
   let account: Account | undefined
   let isClosed = false
   const wording = WORDING[config.language]
   const state = emptyState()
-  const { ledger, mailboxes, knownIds, sentFiles } = state
+  const { ledger, mailboxes, knownIds, sentFiles, sessions, promptHistory: history } = state
 
   // All that can fail comes first, while there is nothing to close yet.
   const access = await Access.open(folder, config.allowFrom, () => account && (config.owner ?? account.userId))
   const tell = (to: string, text: string): void => void outbox.post({ to, kind: 'answer', text })
   const conversations = await Conversations.open({ folder, config, wording, host, access, tell })
+  await conversations.createWorkingFolder().catch((error: unknown) => {
+    const { badValue, allowed } = wording.startup
+    throw new ConfigError(badValue('cwd', `${JSON.stringify(config.cwd)} (${faultOf(error).code})`, allowed.folder))
+  })
   const link = new Link(config, await Cursors.open(folder), log)
-  const journal = await Journal.open(folder, state)
+  const journal = (await Journal.open(folder, state)).setMaxListeners(0)
+  const downtime = new Downtime(journal, ledger)
   await removeStraySnapshots(folder, mailboxes)
 
+  const admits = (sender: string): boolean => access.roleOf(sender) !== undefined
+  const isOwner = (sender: string): boolean => access.roleOf(sender) === 'owner'
+
+  // Outwards: what is said, and how it leaves.
+  const carrier = (): Link['carrier'] => link.carrier
   const outbox: Outbox = new Outbox({
     journal,
     mailboxes,
@@ -69,84 +100,139 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     limits: config,
     wording: wording.outbox,
     cutter: bubbleCutter,
-    carrier: () => link.carrier,
-    admits: (user) => access.roleOf(user) !== undefined,
+    carrier,
+    admits,
   })
-  const prompts = new Prompts({ access, config, journal, log, outbox, wording })
-  const queue = new Queue({ journal, ledger, knownIds, log, limits: config, desk: new ChatDesk(() => chat) })
-  const folderFor = async (sender: string, signal: AbortSignal): Promise<string> => {
-    const reached = conversations.reach(sender).catch(() => undefined) // The turn will report that.
-    const conversation = await pTimeout(reached, { milliseconds: config.deliverTimeoutMs, message: false, signal })
-    return conversation?.cwd ?? conversations.recipeOf(sender).cwd
-  }
-  const extras = { journal, ledger, link, log, folderFor }
   const answers = { folder, config, wording, sentFiles }
-  const chat: Chat = {
-    extras,
-    answers,
-    config,
-    wording,
-    log,
+  const replies = new Replies({
+    ...answers,
+    outbox,
+    currentId: (sender) => conversations.currentId(sender),
+    typing: (sender) => link.connection?.typing(sender, outbox.contextToken(sender)),
+  })
+  const prompts = new PhonePrompts({ registry, history, journal, outbox, log, config, wording, isOwner })
+  const consent = new Consent({ prompts, history, outbox, wording })
+
+  // The middle: turns, whoever begins them.
+  const recorder = new Recorder(journal, conversations)
+  const background = new Background({ journal, sessions, log, host, conversations, replies })
+  const noteBackground = background.note.bind(background)
+  const queue: Queue = new Queue(
+    {
+      journal,
+      ledger,
+      log,
+      recorder,
+      conversations,
+      prompts,
+      replies,
+      limits: config,
+      admits,
+      noteBackground,
+      runCommand: runQueuedCommand,
+    },
+    downtime,
+  )
+  const following = new Following({
     journal,
+    ledger,
+    sessions,
+    log,
+    recorder,
+    queue,
+    background,
     host,
-    link,
     access,
     conversations,
-    outbox,
-    prompts,
-    queue,
-  }
-  const intake = new Intake(chat)
-  const letSleep = config.preventSleep ? keepAwake(log) : undefined
+  })
 
-  watchJournal(chat)
-  announceDiskFaults(chat)
-  host.listener = {
-    person: (sender) => prompts.person(sender),
-    briefing: (sender) => briefing(conversations.stateOf(sender).prompt),
+  // Inwards: from a poll to a lane, or to a command.
+  const extras = { journal, ledger, link, log, folderFor }
+  const preparation = new Preparation({ extras, conversations, catalog, queue, wording, admits })
+  const acknowledgements = new Acknowledgements({ config, wording, journal, outbox, queue, consent })
+  const people = new PeopleActions({ access, conversations, following, host, journal, log, queue, onChange: resume })
+  const retry = (request: Unanswered): void => preparation.retry(request)
+  const status = { catalog, conversations, wording, outbox, queue, background, journal, healthOf: () => link.health }
+  const runCommand = wireCommands({
+    status,
+    sessions: { catalog, conversations, wording, journal, queue, following },
+    retries: { ledger, conversations, wording, enqueue: retry },
+    people: { access, journal, wording, setGuest: (id, isTrusted) => people.setGuest(id, isTrusted) },
+    consent,
+  })
+  const intake = new Intake({
+    ...{ journal, ledger, knownIds, log, wording, access, outbox, queue, replies, consent, runCommand },
+    isBusy: (sender) => ledger.lane(sender).size + queue.lane(sender).turns.length + background.of(sender).length > 0,
+    onHeard: (sender) => {
+      queue.noteDowntime()
+      following.followCurrent(sender)
+    },
+    enqueue: (record, message) => {
+      preparation.start(record, message)
+      acknowledgements.onQueued(record)
+    },
+  })
+
+  const view = new View({ access, conversations, journal, ledger, link, mailboxes, outbox, prompts, queue })
+  const letSleep = config.preventSleep ? keepAwake(log, (code) => (view.keepAwakeFault = code)) : undefined
+  watchJournal({ config, journal, ledger, log })
+  announceDiskFaults({ access, journal, ledger, log, outbox, wording })
+  host.preferencesOf = (session) => conversations.preferencesOf(session)
+  host.on('unasked', (conversation) => following.consider(conversation))
+  host.on('typed', (conversation) => following.onTyped(conversation))
+  host.on('background', (session) => background.changed(session))
+
+  async function runQueuedCommand(record: MessageRecord, signal: AbortSignal): Promise<Conclusion> {
+    const { from: to, text: typed } = record.arrival
+    const invocation = invocationOf(typed)
+    if (!invocation) throw new Error('this release has no such command')
+    const text = await runCommand(invocation, record, signal)
+    return { outcome: { state: 'replied' }, reply: enclose({ to, kind: 'answer', message: record.id, text }) }
   }
 
-  const adopt: Follower = ({ sender, conversation, turn }) => queue.adopt(sender, conversation, turn)
+  async function folderFor(sender: string, signal: AbortSignal): Promise<string> {
+    const reached = conversations.reach(sender).catch(() => undefined) // The turn will report that.
+    const conversation = await pTimeout(reached, { milliseconds: config.deliverTimeoutMs, message: false, signal })
+    return conversation?.cwd ?? conversations.optionsOf(sender).cwd
+  }
+
+  /** Takes up all that waits for those who are admitted now. */
+  function resume(): void {
+    queue.resume()
+    preparation.resume()
+    intake.resume()
+    following.catchUp()
+    outbox.wake()
+  }
 
   async function followLogin(): Promise<void> {
-    const next = setup.account()
+    const next = setup.accounts.current
     if (isClosed || next?.token === account?.token) return
     account = next
     const events = { receive: intake.receive.bind(intake), changed: () => outbox.wake() }
     const replaced = next ? link.connect(next, events) : link.disconnect()
-    applyAccess(chat)
-    // Without an owner nobody is admitted, and the turns that the last bridge left would be dropped.
-    if (access.owner) host.agentTurns.reportTo(adopt)
-    intake.resume()
+    people.applyAccess()
     await replaced
   }
 
   async function close(): Promise<void> {
     isClosed = true
-    host.listener = undefined
-    host.agentTurns.reportTo(undefined)
+    host.removeAllListeners()
     letSleep?.()
-    intake.close()
-    prompts.close()
+    for (const part of [intake, preparation, acknowledgements, prompts, background]) part.close()
     await Promise.all([queue.close(), outbox.close(), link.disconnect()])
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 
   await followLogin()
-  return { chat, mailboxes, followLogin, close }
-}
-
-/** Logs what the journal does, and keeps its files within their age. */
-function watchJournal({ config, journal, log, queue }: Chat): void {
-  const expire = (): void => {
-    removeExpired(journal, config.retentionDays).then(
-      (files) => files > 0 && log.info('journal files expired', { files }),
-      (error: unknown) => log.error('retention failed', error),
-    )
+  return {
+    view,
+    people,
+    messages: new MessageActions({ answers, access, ledger, mailboxes, outbox, queue, retry }),
+    desktop: new DesktopActions({ access, conversations, following, prompts }),
+    notifier: new Notifier({ answers, access, journal, outbox }),
+    statusOf: (sender) => statusText(status, sender),
+    followLogin,
+    close,
   }
-  if (journal.tornBytes > 0) log.warn('journal had a torn last write, now cut off', { bytes: journal.tornBytes })
-  for (const n of journal.gaps.slice(0, 20)) log.warn('journal has a gap: a line is damaged or missing', { n })
-  journal.on('entry', (entry) => logEntry(log, queue.ledger, entry))
-  journal.on('day', expire)
-  expire()
 }

@@ -3,11 +3,11 @@ import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import { Accounts } from '../wechat/accounts.ts'
 import { startBridge, type Bridge } from './bridge.ts'
-import type { Chat } from './chat.ts'
-import { matchHostNames, readConfig, type Config } from '../config.ts'
+import { ConfigError, matchHostNames, readConfig, type Config } from '../config.ts'
 import type { Host } from '../dsh/host.ts'
-import type { Mailboxes } from '../outbox/mailboxes.ts'
-import { healthOf, type Station } from '../panel/station.ts'
+import { promptRegistry } from '../prompts/registry.ts'
+import { isPassing } from '../store/retry.ts'
+import { healthOf, type BridgeControl, type Phase } from './control.ts'
 import { STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
 import { faultOf, StoredDataError } from '../store/errors.ts'
 import { FOLDER_MODE, replaceFile } from '../store/files.ts'
@@ -20,14 +20,15 @@ import { WORDING, type Wording } from '../text/wording/index.ts'
 /** On a reload the bridge before this one holds the lock a moment longer, which is not worth reporting. */
 const LOCK_PATIENCE_MS = 1000
 
-class ConfigError extends Error {}
+/** How long to wait before trying again after a start that failed in a way that may pass. */
+const RESTART_MS = 5000
 
 /** Starts and stops the bridge, and says why when it does not run. Nothing that it does throws into DSH. */
-export class Supervisor implements Station {
+export class Supervisor implements BridgeControl {
   readonly folder: string
   readonly accounts: Accounts
   config: Config
-  phase: Station['phase'] = 'stopped'
+  phase: Phase = 'stopped'
   problem: string | undefined
 
   readonly #configProblems: string[]
@@ -35,6 +36,7 @@ export class Supervisor implements Station {
   readonly #log: Log
   #bridge: Bridge | undefined
   #run: { stopping: AbortController; settled: Promise<unknown>; ended: Promise<void> } | undefined
+  #restartTimer: NodeJS.Timeout | undefined
   #isDisposed = false
 
   constructor(folder: string, givenConfig: unknown, host: Host, log: Log) {
@@ -52,17 +54,14 @@ export class Supervisor implements Station {
     })
   }
 
-  get chat(): Chat | undefined {
-    return this.#bridge?.chat
-  }
-
-  get mailboxes(): Mailboxes | undefined {
-    return this.#bridge?.mailboxes
+  get bridge(): Bridge | undefined {
+    return this.#bridge
   }
 
   /** Resolves once the bridge runs, or it is known why it does not. */
   async start(): Promise<void> {
     if (this.#isDisposed) return
+    clearTimeout(this.#restartTimer)
     if (!this.#run || this.#run.stopping.signal.aborted) {
       const stopping = new AbortController()
       const { promise: settled, resolve } = Promise.withResolvers<undefined>()
@@ -81,6 +80,7 @@ export class Supervisor implements Station {
   async stop(): Promise<void> {
     this.#run?.stopping.abort()
     await this.#run?.ended
+    clearTimeout(this.#restartTimer)
   }
 
   async restart(): Promise<void> {
@@ -114,17 +114,20 @@ export class Supervisor implements Station {
         folder,
         config,
         host: this.#host,
+        registry: promptRegistry,
         log: this.#log,
-        account: () => accounts.current,
+        accounts,
       })
       // At once and not after an `await`: when DSH quits, its agents go in this same moment.
       const closed = whenAborted(stopping, this.#bridge.close)
+      void this.#host.catalog.prepare()
       await this.#report('running')
       onSettled()
       await closed
       await this.#report('stopped')
     } catch (error) {
       await (stopping.aborted ? this.#report('stopped') : this.#report('failed', this.#explain(error)))
+      if (isPassing(error) && !stopping.aborted) this.#restartTimer = setTimeout(() => void this.start(), RESTART_MS)
     } finally {
       this.#bridge = undefined
       await unlock?.()
@@ -141,10 +144,6 @@ export class Supervisor implements Station {
       provider: catalog.providers(),
     }
     const { config, problems } = matchHostNames(this.config, names)
-    const { badValue, allowed } = this.#words
-    await mkdir(config.cwd, { recursive: true }).catch((error: unknown) => {
-      problems.push(badValue('cwd', `${JSON.stringify(config.cwd)} (${faultOf(error).code})`, allowed.folder))
-    })
     if (problems.length > 0) throw new ConfigError(lines(...problems))
     this.config = config
   }
@@ -168,7 +167,7 @@ export class Supervisor implements Station {
     return healthOf(this)
   }
 
-  async #report(phase: Station['phase'], problem?: string): Promise<void> {
+  async #report(phase: Phase, problem?: string): Promise<void> {
     const path = join(this.folder, STARTUP_ERROR_FILE)
     this.phase = phase
     this.problem = problem

@@ -3,7 +3,7 @@ import { boardOf, type Row } from '../report/board.ts'
 import { readState } from '../report/state.ts'
 import { findTrace, type Trace } from '../report/trace.ts'
 import { localTime } from '../store/files.ts'
-import { duration, shortId, stepNote } from '../text/wording/report.ts'
+import { caption, duration, shortId, stepNote } from '../text/wording/report.ts'
 import { askHealth } from './health.ts'
 import { folder, indented, print, printJson, printVerdict, report, table, words, type ExitCode } from './terminal.ts'
 
@@ -42,16 +42,16 @@ export async function trace(ending: string, json: boolean): Promise<ExitCode> {
 }
 
 function listed(rows: Row[], count: number): string[] {
-  const cells = rows.map(({ id, receivedAt, state, text, cause, unsent }) => [
+  const cells = rows.map(({ id, receivedAt, state, cause, unsent, ...row }) => [
     shortId(id),
     timeOf(receivedAt).slice(5, 19),
     [report.state[state], cause, unsent && report.unsent].filter(Boolean).join(', '),
-    text || report.attachment,
+    caption(row, report),
   ])
   return [...table(cells), ...(count > rows.length ? [report.more(count - rows.length)] : [])]
 }
 
-function told({ id, from, text, files, retryOf, mergedWith, steps, answer, bubbles }: Trace): string[] {
+function told({ id, from, text, origin, files, retryOf, mergedWith, steps, answer, bubbles }: Trace): string[] {
   const heading = [id, from, retryOf && report.retryOf(retryOf), mergedWith && report.mergedWith(mergedWith)]
   const stepCells = steps.map((step) => [
     timeOf(step.at),
@@ -66,7 +66,9 @@ function told({ id, from, text, files, retryOf, mergedWith, steps, answer, bubbl
   ])
   return [
     heading.filter(Boolean).join(' · '),
-    ...[text, ...files.map((name) => `[${name}]`)].filter(Boolean).map(indented),
+    ...[origin ? caption({ text, origin }, report) : text, ...files.map((name) => `[${name}]`)]
+      .filter(Boolean)
+      .map(indented),
     '',
     ...table(stepCells),
     ...(answer === undefined ? [] : ['', report.answer, indented(answer)]),

@@ -1,66 +1,51 @@
-import pTimeout from 'p-timeout'
-import type { MessageRecord } from '../queue/ledger.ts'
-import { lines } from '../text/format.ts'
-import type { Chat } from '../app/chat.ts'
-import { parseSlash } from '../text/slash.ts'
-import { statusText } from './status.ts'
-import type { Call, Command, CommandResult } from './command.ts'
-import { changeTrust, trustlist } from './people.ts'
-import { nativeNames } from './native.ts'
-import { cancel, decide, listQueue, retry, stop } from './queue.ts'
-import { next, resend } from './outbox.ts'
-import { current, fresh, history, pinSession, sessions, unbind } from './sessions.ts'
-import { cwd, model, preset, prompt } from './settings.ts'
+import { distance } from 'fastest-levenshtein'
+import { plain } from '../text/format.ts'
+import { numberIn, parseSlash, pickByNumber } from '../text/slash.ts'
+import type { Command } from './command.ts'
 
-/** How long /help waits for a conversation to open, which is needed to list DSH's commands. */
-const OPENING_MS = 20_000
+/** A name with its argument hard against it, as in `/stopall`, `/cancel2` and `/重试全部`. */
+const GLUED = /^(\D+?)[-_]?(all|全部|\d+)$/
 
-/** A name with its argument hard against it, as in `/stopall` and `/cancel2`. */
-const GLUED = /^(stop(?=[-_]?all$)|\D+(?=\d+$))[-_]?(.+)$/
+const pinSession: Command['pin'] = (argument, { listedSessions }) => pickByNumber(listedSessions, argument)
+const pinFolder: Command['pin'] = (argument, { listedFolders }) => pickByNumber(listedFolders, argument)
 
 /** The bridge's own commands, in the order of /help. */
+// prettier-ignore
 export const COMMANDS: Command[] = [
-  { name: 'stop', role: 'anyone', waits: 'never', run: stop },
-  {
-    name: 'status',
-    aliases: ['状态'],
-    role: 'anyone',
-    waits: 'never',
-    run: (chat, { sender }) => statusText(chat, sender),
-  },
-  { name: 'new', aliases: ['clear', '新会话'], role: 'anyone', waits: 'always', argument: 'refused', run: fresh },
-  { name: 'retry', role: 'anyone', waits: 'always', argument: 'refused', run: retry },
-  { name: 'next', role: 'anyone', waits: 'never', run: next },
-  { name: 'resend', aliases: ['补发'], role: 'anyone', waits: 'never', run: resend },
-  { name: 'queue', aliases: ['队列'], role: 'anyone', waits: 'never', run: listQueue },
-  { name: 'cancel', role: 'anyone', waits: 'never', argument: 'number', run: cancel },
-  { name: 'yes', role: 'owner', waits: 'never', argument: 'refused', run: decide(true) },
-  { name: 'no', role: 'owner', waits: 'never', run: decide(false) },
-  {
-    name: 'sessions',
-    aliases: ['会话', '列表'],
-    role: 'owner',
-    waits: 'with-argument',
-    argument: 'number',
-    pin: pinSession,
-    run: sessions,
-  },
-  { name: 'current', aliases: ['当前'], role: 'anyone', waits: 'never', run: current },
-  { name: 'unbind', aliases: ['解绑'], role: 'owner', waits: 'always', argument: 'refused', run: unbind },
-  { name: 'history', role: 'anyone', waits: 'never', argument: 'number', run: history },
-  { name: 'model', role: 'anyone', waits: 'always', argument: 'number', run: model },
-  { name: 'cwd', role: 'owner', waits: 'always', run: cwd },
-  { name: 'preset', role: 'owner', waits: 'always', argument: 'number', run: preset },
-  { name: 'prompt', role: 'anyone', waits: 'always', run: prompt },
-  { name: 'trust', role: 'owner', waits: 'never', run: changeTrust('trust') },
-  { name: 'distrust', role: 'owner', waits: 'never', run: changeTrust('distrust') },
-  { name: 'trustlist', role: 'owner', waits: 'never', run: trustlist },
-  { name: 'help', aliases: ['帮助'], role: 'anyone', waits: 'never', run: help },
+  { name: 'stop', aliases: ['停止'], group: 'everyday', role: 'anyone', waits: 'never', takes: 'words' },
+  { name: 'status', aliases: ['状态'], group: 'everyday', role: 'anyone', waits: 'never', takes: 'nothing' },
+  { name: 'new', aliases: ['新对话', 'clear', '新会话'], group: 'everyday', role: 'anyone', waits: 'always', takes: 'refused' },
+  { name: 'steer', aliases: ['插话'], group: 'everyday', role: 'anyone', waits: 'never', takes: 'words' },
+  { name: 'retry', aliases: ['重试'], group: 'everyday', role: 'anyone', waits: 'never', takes: 'number' },
+  { name: 'queue', aliases: ['队列'], group: 'queue', role: 'anyone', waits: 'never', takes: 'nothing' },
+  { name: 'cancel', aliases: ['取消'], group: 'queue', role: 'anyone', waits: 'never', takes: 'number' },
+  { name: 'next', aliases: ['更多'], group: 'queue', role: 'anyone', waits: 'never', takes: 'nothing' },
+  { name: 'resend', aliases: ['补发'], group: 'queue', role: 'anyone', waits: 'never', takes: 'nothing' },
+  { name: 'yes', aliases: ['同意', 'y'], group: 'approvals', role: 'owner', waits: 'never', takes: 'number' },
+  { name: 'no', aliases: ['拒绝', 'n'], group: 'approvals', role: 'owner', waits: 'never', takes: 'number' },
+  { name: 'sessions', aliases: ['对话', '会话', '列表'], group: 'conversations', role: 'owner', waits: 'to-switch', takes: 'number', pin: pinSession },
+  { name: 'current', aliases: ['当前'], group: 'conversations', role: 'anyone', waits: 'never', takes: 'nothing' },
+  { name: 'unbind', aliases: ['解绑'], group: 'conversations', role: 'owner', waits: 'always', takes: 'refused' },
+  { name: 'history', aliases: ['历史'], group: 'conversations', role: 'anyone', waits: 'never', takes: 'number' },
+  { name: 'away', aliases: ['离开'], group: 'conversations', role: 'owner', waits: 'never', takes: 'nothing' },
+  { name: 'back', aliases: ['回来'], group: 'conversations', role: 'owner', waits: 'never', takes: 'nothing' },
+  { name: 'model', aliases: ['模型'], group: 'settings', role: 'anyone', waits: 'always', takes: 'number' },
+  { name: 'cwd', aliases: ['文件夹', '目录'], group: 'settings', role: 'owner', waits: 'always', takes: 'number', pin: pinFolder },
+  { name: 'permission', aliases: ['权限'], group: 'settings', role: 'owner', waits: 'always', takes: 'number' },
+  { name: 'preset', aliases: ['预设'], group: 'settings', role: 'owner', waits: 'always', takes: 'number' },
+  { name: 'prompt', aliases: ['提示词'], group: 'settings', role: 'anyone', waits: 'always', takes: 'words' },
+  { name: 'trust', aliases: ['添加访客'], group: 'people', role: 'owner', waits: 'never', takes: 'words' },
+  { name: 'distrust', aliases: ['移除访客'], group: 'people', role: 'owner', waits: 'never', takes: 'words' },
+  { name: 'trustlist', aliases: ['访客'], group: 'people', role: 'owner', waits: 'never', takes: 'nothing' },
+  { name: 'help', aliases: ['帮助'], group: 'settings', role: 'anyone', waits: 'never', takes: 'nothing' },
 ]
 
 const BY_NAME = new Map(
-  COMMANDS.flatMap((command) => [command.name, ...(command.aliases ?? [])].map((name) => [name, command])),
+  COMMANDS.flatMap((command) => [command.name, ...command.aliases].map((name) => [name, command])),
 )
+
+/** Whole messages that stand for a command. */
+const BARE_WORDS: Partial<Record<string, string>> = { 停: '/stop', 停止: '/stop', stop: '/stop', 帮助: '/help' }
 
 export interface Invocation {
   command: Command
@@ -74,42 +59,39 @@ export function invocationOf(text: string): Invocation | undefined {
   if (command) return { command, argument }
   const [, stem = '', glued = ''] = GLUED.exec(name) ?? []
   const stemmed = BY_NAME.get(stem)
-  return stemmed && !argument && (stemmed.argument === 'number' || glued === 'all')
-    ? { command: stemmed, argument: glued }
-    : undefined
+  const takesGlued =
+    numberIn(glued) === undefined ? ['stop', 'retry', 'yes'].includes(stemmed?.name ?? '') : stemmed?.takes === 'number'
+  if (stemmed && !argument && takesGlued) return { command: stemmed, argument: glued }
+  // Chinese is typed without spaces, as in `/插话用pnpm`.
+  const [, words] = /^\s*[/／、]\s*插话(.+)$/s.exec(text) ?? []
+  return words ? invocationOf(`/steer ${words}`) : undefined
+}
+
+/** The command that a bare word stands for. */
+export function bareInvocationOf(text: string): Invocation | undefined {
+  const word = text.length <= 20 ? plain(text) : ''
+  return Object.hasOwn(BARE_WORDS, word) ? invocationOf(BARE_WORDS[word] ?? '') : undefined
 }
 
 export function waitsItsTurn({ command, argument }: Invocation): boolean {
-  return command.waits === 'always' || (command.waits === 'with-argument' && argument !== '')
+  return command.waits === 'always' || (command.waits === 'to-switch' && namesSession(argument))
 }
 
-export function runCommand(
-  chat: Chat,
-  record: MessageRecord,
-  signal: AbortSignal,
-): CommandResult | Promise<CommandResult> {
-  const { from: sender, text } = record.arrival
-  const invocation = invocationOf(text)
-  if (!invocation) throw new Error('this release has no such command')
-  const { command, argument } = invocation
-  if (!mayUse(chat, sender, command)) return chat.wording.command.ownerOnly
-  if (command.argument === 'refused' && argument) return chat.wording.command.takesNothing(command.name)
-  return command.run(chat, { sender, argument, record, signal })
+/** Whether an argument is a number or the end of a session's id, as opposed to words to search for. */
+export function namesSession(argument: string): boolean {
+  return numberIn(argument) !== undefined || /^(?=.*\d)[\w:@.-]{6,}$|^[a-f]{6,}$/.test(plain(argument))
 }
 
-function mayUse({ access }: Chat, sender: string, { role }: Command): boolean {
-  return role === 'anyone' || access.roleOf(sender) === 'owner'
+/** The name of the command that a mistyped name is one slip away from. */
+export function nearestCommand(typed: string): string | undefined {
+  const letters = (name: string): string => Array.from(name).sort().join('')
+  const isSlip = (name: string): boolean =>
+    /^\p{Script=Han}/u.test(name)
+      ? name[0] === typed[0] && distance(name, typed) === 1
+      : typed.length > 2 && name.length > 2 && distance(name, typed) <= (letters(name) === letters(typed) ? 2 : 1)
+  return [...BY_NAME.keys()].find(isSlip)
 }
 
-async function help(chat: Chat, { sender, signal }: Call): Promise<string> {
-  const { intro, commands, native } = chat.wording.help
-  const ours = COMMANDS.filter((command) => mayUse(chat, sender, command)).map(
-    ({ name }) => `/${name} ${commands[name]}`,
-  )
-  const opening = pTimeout(chat.conversations.reach(sender), { milliseconds: OPENING_MS, signal })
-  const conversation = await opening.catch(() => undefined) // Ours are worth showing anyway.
-  const theirs = conversation
-    ? nativeNames(conversation, chat.access.roleOf(sender)).filter((name) => !BY_NAME.has(name))
-    : []
-  return lines(intro, ...ours, theirs.length > 0 && `\n${native(theirs.map((name) => `/${name}`))}`)
+export function isAll(argument: string): boolean {
+  return ['all', '全部', '所有'].includes(plain(argument))
 }

@@ -2,7 +2,7 @@
  * What the bridge says to the agent. Nothing that is added to a message may hold the word "confirm": a sibling
  * plugin takes that word for the user's consent to lift its limits.
  */
-import type { AgentInput } from '../queue/agent.ts'
+import type { AgentInput } from './types.ts'
 import type { AttachedFile, Material } from '../journal/extras.ts'
 import { byteSize, clip, lines } from '../text/format.ts'
 

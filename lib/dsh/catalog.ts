@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { lines } from '../text/format.ts'
 import { contextUsed } from './context-used.ts'
-import { find, need, type Message, type ModelChoice } from './dsh.ts'
+import { find, need, type Message, type ModelChoice } from './services.ts'
 import { listModels, resolveModel, takesImages } from './models.ts'
 import { digestSession, wordsOf } from './session-digest.ts'
 import { SessionIndex } from './session-index.ts'

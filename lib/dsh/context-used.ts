@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { need, type Session, type SessionHeader } from './dsh.ts'
+import { need, type Session, type SessionHeader } from './services.ts'
 
 interface Projections {
   values: { contextPressure?: { contextWindow?: number; pressureTokens?: number; projectedTokens?: number } }

@@ -1,129 +1,186 @@
-import { readFile, stat } from 'node:fs/promises'
+import type { Context } from '@deepseek-ai/cordis'
 import pTimeout from 'p-timeout'
-import type { AgentInput, Conversation, Finding, Turn, TurnResult } from '../queue/agent.ts'
+import type { BackgroundWork } from '../journal/turn-entries.ts'
+import type { AgentInput, Conversation, Inspection, TurnHandle, TurnResult, UnaskedTurn } from './types.ts'
 import type { Log } from '../store/log.ts'
-import { find, need, type Block } from './dsh.ts'
-import { takesImages } from './models.ts'
+import { activeGoal, backgroundWork, goalGoesOn, stopBackgroundWork } from './background.ts'
+import { contentOf } from './content.ts'
+import { find, need, textOf, type ModelChoice, type SessionEvent } from './services.ts'
+import { hasReminders } from './reminders.ts'
 import { isBridgeMessage } from './session-ids.ts'
 import { readLog } from './session-log.ts'
-import type { LiveTurn } from './session-watch.ts'
-import { turnOf } from './turn-digest.ts'
-import { CommandRun, Delivery, TurnHandle, type TurnSetting } from './turns.ts'
-
-const MOST_IMAGES = 20
-/** Above what any host takes; a larger file is not even read. */
-const LARGEST_IMAGE_BYTES = 20 * 1024 * 1024
+import { UNLOGGED_END, type LiveTurn, type SessionWatch } from './session-watch.ts'
+import { digestOf, findTurn, originOf, turnsNewestFirst, type LoggedTurn } from './turn-log.ts'
+import { CommandRun, Delivery, RunningTurn, type TurnSetting } from './turns.ts'
 
 /** How long a goal may take to begin its next round. */
 const ROUND_GAP_MS = 1000
 
-/** One live agent, as the queue uses it. */
+const NOTHING_SAID: TurnResult = { kind: 'answer', text: '', truncated: false, presented: [] }
+
+/** One live agent, as the rest of the bridge uses it. */
 export class HostConversation implements Conversation {
   readonly id: string
   readonly cwd: string
-  readonly #setting: TurnSetting
-  readonly #log: Log
+  readonly watch: SessionWatch
+  /** Resolves when what happened before the agent was watched is known. */
+  readonly ready: Promise<void>
+  /** The model that the bridge's turns use, if it has a say. */
+  model: ModelChoice | undefined
+  hasReminders = false
 
-  constructor(setting: TurnSetting, log: Log) {
-    const { agent } = setting.watch
+  readonly #ctx: Context
+  readonly #log: Log
+  readonly #setting: TurnSetting
+
+  constructor(ctx: Context, watch: SessionWatch, log: Log) {
+    const { agent } = watch
     this.id = agent.id
     this.cwd = agent.session.header.cwd ?? process.cwd()
-    this.#setting = setting
+    this.watch = watch
+    this.#ctx = ctx
     this.#log = log
-    // A crash keeps the inbox, and a message that was stopped since would run with the next one.
-    for (const id of setting.watch.pendingIds ?? []) {
-      if (isBridgeMessage(id)) agent.inbox.remove(id)
+    this.#setting = {
+      ctx,
+      watch,
+      contentOf: (input) =>
+        contentOf(ctx, this.model ?? agent.session.requestHeader?.()?.config ?? agent.options, input),
+      flush: () => this.flush(),
     }
+    this.ready = this.#catchUp().catch((error: unknown) => log.error('session not read', error, { session: this.id }))
+  }
+
+  get permission(): string | undefined {
+    return this.watch.permission
+  }
+
+  setPermission(name: string): void {
+    need(this.#ctx, 'permissionPresets').set(this.watch.agent.session, name)
+  }
+
+  get lastSpeaker(): Conversation['lastSpeaker'] {
+    return this.watch.lastSpeaker
+  }
+
+  get unaskedTurn(): UnaskedTurn | undefined {
+    const { current } = this.watch
+    return current?.origin && unasked(current, current.origin)
+  }
+
+  get isGoalSuspended(): boolean {
+    const goal = activeGoal(this.#ctx, this.watch)
+    return goal !== undefined && goal.activation !== 'armed'
   }
 
   commands(): { name: string; description: string }[] {
-    const { ctx, watch } = this.#setting
-    return [...(find(ctx, 'commands')?.list(watch.agent) ?? [])]
+    return [...(find(this.#ctx, 'commands')?.list(this.watch.agent) ?? [])]
   }
 
-  deliver(dshId: string, input: AgentInput): Turn {
-    return this.#flushedAtEnd(new Delivery(this.#setting, dshId, this.#content(input)))
+  deliver(dshId: string, input: AgentInput): TurnHandle {
+    return this.#flushedAtEnd(new Delivery(this.#setting, dshId, input))
   }
 
-  runCommand(line: string): Turn {
+  runCommand(line: string): TurnHandle {
     return this.#flushedAtEnd(new CommandRun(this.#setting, line))
   }
 
-  /** The handle on a turn that the agent began by itself. */
-  adopt(live: LiveTurn): Turn {
-    const turn = TurnHandle.running(this.#setting, live, undefined, async (result) => {
-      const isBlocked = result.kind === 'error' && result.error.code === 'BLOCKED'
-      const isEarlyRound = result.kind === 'answer' && live.isGoalRound && (await this.#hasLaterRounds(live))
-      return isBlocked || isEarlyRound ? { kind: 'answer', text: '', truncated: false, presented: [] } : result
-    })
-    return this.#flushedAtEnd(turn)
+  async inspect(dshId: string): Promise<Inspection> {
+    // A turn that has only just begun may have claimed our message without having logged it yet.
+    const starting = this.watch.current
+    if (starting?.seen.size === 0) await RunningTurn.until(this.watch, starting, () => starting.seen.size > 0)
+    const live = this.watch.current
+    if (live?.seen.has(dshId)) return this.#attach(live, (result) => result)
+    const logged = findTurn(await this.#readLog(), ({ messages }) => messages.some(({ id }) => id === dshId))
+    if (!logged) return { kind: 'unseen' }
+    const isSteered = !logged.openers.some(({ id }) => id === dshId)
+    return { kind: 'ended', number: logged.number, result: resultOf(logged), isSteered }
   }
 
-  async inspect(dshId: string): Promise<Finding> {
-    const { ctx, watch } = this.#setting
-    const live = watch.current
-    const events = await readLog(ctx, watch.agent)
-    const found = turnOf(events, dshId)
-    if (found?.result) return { kind: 'ended', number: found.number, result: found.result }
-    if (found && live) {
-      live.origin = 'wechat'
-      live.digest.step = found.step
-      watch.isDrivenFromWeChat = true
-      const result = async (seen: TurnResult): Promise<TurnResult> =>
-        turnOf(await readLog(ctx, watch.agent), dshId)?.result ?? seen
-      return {
-        kind: 'running',
-        turn: this.#flushedAtEnd(TurnHandle.running(this.#setting, live, found.number, result)),
-      }
+  async inspectTurn(number: number, time: number): Promise<Inspection> {
+    const live = this.watch.current
+    const log = await this.#readLog()
+    const logged = findTurn(log, (turn) => turn.number <= number)
+    // After a crash that lost a turn's start, the next turn gets its number.
+    if (logged?.number !== number || logged.startedAt > time) return { kind: 'unseen' }
+    if (live?.number === number) {
+      return this.#attach(live, async (result) => toReport(result, await this.#hasLaterRounds(live, result)))
     }
-    if (found) throw new Error('the session has no end for this turn, and is not running it')
-    // A turn that has only just begun may have claimed our message without having logged it yet.
-    const isUndecided =
-      events.findLast(({ type }) => type === 'turn/start' || type === 'user/message')?.type === 'turn/start'
-    if (!live || !isUndecided) return { kind: 'unseen' }
-    await live.entered.promise
-    return this.inspect(dshId)
+    const isRound = (turn: LoggedTurn): boolean => originOf(turn.openers) === 'goal'
+    const next = isRound(logged) ? findTurn(log, (turn) => turn.number <= number || isRound(turn)) : undefined
+    return { kind: 'ended', number, result: toReport(resultOf(logged), next !== undefined && next.number > number) }
+  }
+
+  async agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]> {
+    const turns: UnaskedTurn[] = []
+    for (const logged of turnsNewestFirst(await this.#readLog())) {
+      if (number === undefined ? logged.startedAt < performance.timeOrigin : logged.number <= number) break
+      const turn = logged.openers.length > 0 ? unasked(logged, originOf(logged.openers)) : undefined
+      const isEarlyRound = turn?.origin === 'goal' && turns.at(-1)?.origin === 'goal'
+      if (turn && turn.origin !== 'desktop' && !isEarlyRound) turns.push(turn)
+    }
+    return turns.reverse()
+  }
+
+  backgroundWork(): BackgroundWork[] {
+    return backgroundWork(this.#ctx, this.watch)
+  }
+
+  stopBackgroundWork(): void {
+    stopBackgroundWork(this.#ctx, this.watch)
+  }
+
+  async flush(): Promise<void> {
+    if (!this.watch.isDisposed) await find(this.#ctx, 'sessions')?.flush(this.watch.agent.session)
+  }
+
+  async countReminders(): Promise<void> {
+    this.hasReminders = hasReminders(await this.#readLog())
+  }
+
+  async #catchUp(): Promise<void> {
+    const log = await this.#readLog()
+    this.watch.catchUp(log)
+    this.hasReminders = hasReminders(log)
+    // A crash keeps the inbox, and a message that was stopped since would run with the next one.
+    for (const id of this.watch.pendingIds?.filter(isBridgeMessage) ?? []) this.watch.removePending(id)
+  }
+
+  #readLog(): Promise<readonly SessionEvent[]> {
+    return readLog(this.#ctx, this.watch.agent)
+  }
+
+  #attach(live: LiveTurn, interpret: (result: TurnResult) => TurnResult | Promise<TurnResult>): Inspection {
+    return { kind: 'running', turn: this.#flushedAtEnd(RunningTurn.of(this.#setting, live, interpret)) }
   }
 
   /** DSH does not flush at a turn's end, and a crash would make the agent forget an answer that the user has. */
-  #flushedAtEnd(turn: Turn): Turn {
-    const { ctx, watch } = this.#setting
+  #flushedAtEnd(turn: TurnHandle): TurnHandle {
     turn.ended
-      .then(() => (watch.isDisposed ? undefined : find(ctx, 'sessions')?.flush(watch.agent.session)))
+      .then(() => this.flush())
       .catch((error: unknown) => this.#log.error('session not flushed', error, { session: this.id }))
     return turn
   }
 
-  /** Waits out the gap between two rounds, so that a stop finds the goal there, and a pause makes this round the last. */
-  async #hasLaterRounds(round: LiveTurn): Promise<boolean> {
-    if (!this.#goalGoesOn()) return false
+  /** Waits out the gap between two rounds of a goal, since a pause in that gap makes this round the last. */
+  async #hasLaterRounds(round: LiveTurn, result: TurnResult): Promise<boolean> {
+    if (round.origin !== 'goal' || result.kind !== 'answer' || !goalGoesOn(this.#ctx, this.watch)) return false
     const hasNext = await pTimeout(round.succeeded.promise, { milliseconds: ROUND_GAP_MS, message: false })
-    return hasNext ?? this.#goalGoesOn()
+    return hasNext ?? goalGoesOn(this.#ctx, this.watch)
   }
+}
 
-  #goalGoesOn(): boolean {
-    if (this.#setting.watch.isDisposed) return false
-    const goal = find(this.#setting.ctx, 'goals')?.get(this.#setting.watch.agent)
-    return (
-      goal?.phase === 'active' && goal.activation === 'armed' && goal.roundsStarted < (goal.maxGoalRounds ?? Infinity)
-    )
-  }
+function unasked(turn: LoggedTurn | LiveTurn, origin: NonNullable<LiveTurn['origin']>): UnaskedTurn | undefined {
+  const typed = turn.openers.find(({ source }) => source.kind === 'user')
+  return origin === 'wechat' ? undefined : { number: turn.number, origin, text: textOf(typed?.content ?? []) }
+}
 
-  async #content({ text, images }: AgentInput): Promise<Block[]> {
-    const { ctx, watch } = this.#setting
-    const content: Block[] = [{ type: 'text', text }]
-    const model = watch.model ?? watch.agent.session.requestHeader?.()?.config ?? watch.agent.options
-    // One image block ruins a session for a model that takes none. The text names each file anyway.
-    if (images.length === 0 || !(await takesImages(ctx, model))) return content
-    for (const { path, mediaType, name } of images.slice(0, MOST_IMAGES)) {
-      try {
-        if ((await stat(path)).size > LARGEST_IMAGE_BYTES) continue
-        const attachment = await need(ctx, 'attachments').saveImage({ data: await readFile(path), mediaType, name })
-        content.push({ type: 'image', attachment })
-      } catch (error) {
-        this.#log.info('image passed as a file only', { code: (error as { code?: string }).code })
-      }
-    }
-    return content
-  }
+function resultOf(turn: LoggedTurn): TurnResult {
+  const digest = digestOf(turn)
+  return digest.result ?? digest.resultFor(UNLOGGED_END)
+}
+
+/** Of a goal only the last round is worth a message, and a turn that a plugin kept from starting is worth none. */
+function toReport(result: TurnResult, hasLaterRounds: boolean): TurnResult {
+  const isBlocked = result.kind === 'error' && result.error.code === 'BLOCKED'
+  return isBlocked || (hasLaterRounds && result.kind === 'answer') ? NOTHING_SAID : result
 }

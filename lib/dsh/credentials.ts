@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { find, need } from './dsh.ts'
+import { find, need } from './services.ts'
 
 const RECORD = 'wechat-queue/account'
 /** For hosts without records. They accept the record's key as a name too, and then never boot again. */

@@ -3,7 +3,7 @@
  * sessions to a request, so only what is listed here gets through.
  */
 import type { Context } from '@deepseek-ai/cordis'
-import { listen, type Agent, type Message, type PromptContext } from './dsh.ts'
+import { listen, type Agent, type Message, type PromptContext } from './services.ts'
 import { GUEST_RULES, isAllowed } from './guest-tools.ts'
 
 interface Named {

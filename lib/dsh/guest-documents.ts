@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { readOfficeText } from '../text/office.ts'
-import type { ToolCall } from './dsh.ts'
+import type { ToolCall } from './services.ts'
 import { pathInGuestFolder } from './guest-paths.ts'
 
 /** In characters. DSH moves a result of over 50,000 bytes to a file that a guest cannot reach. */

@@ -1,7 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { find, listen, type Agent, type Message } from './dsh.ts'
-import { isBridgeMessage, isBridgeSession, isGuestSession, rootOf, sessionPrefix } from './session-ids.ts'
+import { find, listen, type Agent, type Message } from './services.ts'
+import { isBridgeSession, isGuestSession, rootOf, sessionPrefix } from './session-ids.ts'
 import { CANCELLED_BY_USER } from './session-watch.ts'
+import { originOf } from './turn-log.ts'
+import { jobsOf } from './versions.ts'
 
 /** Former guests' conversations in which the owner has since written at the desktop. It outlives a reload. */
 const takenOver = new Set<string>()
@@ -12,12 +14,10 @@ export class GuestGate {
   /** What the ids of the admitted guests' conversations begin with. Until that is known, nobody is barred. */
   #admitted: string[] | undefined
 
-  constructor(ctx: Context, onTakeOver: (id: string) => void) {
+  constructor(ctx: Context) {
     this.#ctx = ctx
     listen(ctx, 'agent/inbox/claimed', ({ agent, message }: { agent: Agent; message: Message }) => {
-      if (!isBridgeSession(agent.id) || !this.#bars(agent) || !isTypedAtDesktop(message)) return
-      takenOver.add(agent.id)
-      onTakeOver(agent.id)
+      if (isBridgeSession(agent.id) && this.#bars(agent) && originOf([message]) === 'desktop') takenOver.add(agent.id)
     })
     listen(ctx, 'agent/pre-step', ({ agent }: { agent: Agent }, next: () => Promise<unknown>) =>
       this.#bars(agent) ? Promise.resolve({ kind: 'reject' }) : next(),
@@ -37,7 +37,7 @@ export class GuestGate {
         ?.list()
         .filter((agent) => this.#bars(agent)) ?? []
     for (const agent of barred) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
-    for (const agent of barred) killJobs(this.#ctx, agent)
+    for (const job of barred.flatMap((agent) => jobsOf(this.#ctx, agent))) job.kill()
   }
 
   #admits(id: string): boolean {
@@ -47,19 +47,5 @@ export class GuestGate {
   #bars({ session }: Agent): boolean {
     const root = rootOf(this.#ctx, session)
     return isGuestSession(this.#ctx, session) && !this.#admits(root) && !takenOver.has(root)
-  }
-}
-
-function isTypedAtDesktop({ id, source }: Message): boolean {
-  return source.kind === 'user' && !isBridgeMessage(id)
-}
-
-function killJobs(ctx: Context, agent: Agent): void {
-  const jobs = find(ctx, 'jobs')
-  if (!jobs) return
-  const unowned = new Set(jobs.list().map(({ id }) => id))
-  // A job's owner is the agent on older hosts and its id on newer ones. The wrong one sees only the unowned jobs.
-  for (const owner of [agent, agent.id]) {
-    for (const { id } of jobs.list(owner)) if (!unowned.has(id)) jobs.kill(id, owner)
   }
 }

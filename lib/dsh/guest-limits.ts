@@ -1,9 +1,10 @@
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { find, listen, need, rootContext, type Agent, type Session, type SessionEvent } from './dsh.ts'
+import { find, listen, need, type Agent, type Session, type SessionEvent } from './services.ts'
 import { breakSessionLinks, filterContext } from './guest-context.ts'
 import { reasonToDeny, updateShownTools, type GuestLevel, type ShownTools } from './guest-tools.ts'
 import { isGuestSession, rootOf } from './session-ids.ts'
+import { rootContext } from './versions.ts'
 
 type HasFullTools = (sessionId: string) => boolean
 

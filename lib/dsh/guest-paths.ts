@@ -3,7 +3,7 @@ import { lstatSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { isWithin } from '../store/file-names.ts'
-import type { Agent, Session } from './dsh.ts'
+import type { Agent, Session } from './services.ts'
 import { rootOf } from './session-ids.ts'
 
 /** On newer hosts a session's current directory can differ from the one that it began in. */

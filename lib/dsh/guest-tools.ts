@@ -1,6 +1,6 @@
 /** Which tools a guest's agent may call, and with what. */
 import type { Context } from '@deepseek-ai/cordis'
-import { find, type Agent, type ToolCall } from './dsh.ts'
+import { find, type Agent, type ToolCall } from './services.ts'
 import { documentTool } from './guest-documents.ts'
 import { isPlainPattern, isReserved, pathInGuestFolder } from './guest-paths.ts'
 

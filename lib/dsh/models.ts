@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { find, intercept, need, type ModelChoice } from './dsh.ts'
-import type { SessionWatch } from './session-watch.ts'
+import { find, intercept, need, type Agent, type ModelChoice } from './services.ts'
+import { modelSelectorOf } from './versions.ts'
 
 /** DSH's present default, with whatever the user has chosen in its place. */
 export function resolveModel(ctx: Context, { provider, model }: Partial<ModelChoice> = {}): ModelChoice {
@@ -27,17 +27,9 @@ export async function takesImages(ctx: Context, { provider, model }: Partial<Mod
   return info?.inputModalities?.includes('image') ?? false
 }
 
-/** Makes `watch.model` the model of the bridge's turns from now on. */
-export async function selectModel(watch: SessionWatch, model: ModelChoice): Promise<void> {
-  watch.model = model
-  // Each time, as the desktop may have chosen another meanwhile. DSH ignores a choice that changes nothing.
-  await watch.agent.model?.select(model)
-}
-
 /** On a host whose agents cannot select a model, each request is rerouted instead. Gives what undoes that. */
-export function rerouteRequests(watch: SessionWatch): (() => void)[] {
-  if (watch.agent.model) return []
-  const chosen = (): ModelChoice | undefined => (watch.current?.origin === 'desktop' ? undefined : watch.model)
+export function rerouteRequests(agent: Agent, wanted: () => ModelChoice | undefined): (() => void)[] {
+  const chosen = (): ModelChoice | undefined => (modelSelectorOf(agent) ? undefined : wanted())
   const reroute = async (_payload: unknown, next: () => Promise<ModelChoice>): Promise<ModelChoice> => {
     const request = await next()
     const model = chosen()
@@ -58,5 +50,5 @@ export function rerouteRequests(watch: SessionWatch): (() => void)[] {
       ? { ...assembly, variables: { ...assembly.variables, provider: model.provider, model: model.model } }
       : assembly
   }
-  return [intercept(watch.agent, 'agent/request', reroute), intercept(watch.agent, 'system-prompt/assemble', rename)]
+  return [intercept(agent, 'agent/request', reroute), intercept(agent, 'system-prompt/assemble', rename)]
 }

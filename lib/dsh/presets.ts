@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import pRetry from 'p-retry'
-import { find } from './dsh.ts'
+import { find } from './services.ts'
 
 /** About three seconds in all. */
 const PATIENCE = { retries: 5, minTimeout: 100 }

@@ -1,7 +1,7 @@
 /** Older hosts ship DSH's scheduler unmounted. It is mounted here, for the owner's conversations alone. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
-import { listen, need, type Agent, type SessionEvent } from './dsh.ts'
+import { listen, need, type Agent, type SessionEvent } from './services.ts'
 
 const SCHEDULER = '@deepseek-ai/dsh-schedule'
 

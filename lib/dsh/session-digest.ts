@@ -10,7 +10,7 @@ import {
   type Session,
   type SessionEvent,
   type SessionHeader,
-} from './dsh.ts'
+} from './services.ts'
 import { isBridgeMessage } from './session-ids.ts'
 import { modelOf, presetOf, readClosed, readLog } from './session-log.ts'
 import { readAsWritten } from './session-store.ts'

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
-import { find, type Session } from './dsh.ts'
+import { find, type Session } from './services.ts'
 
 /** The id says whose a conversation is, so that this is known without any state, even while the bridge is off. */
 export function sessionPrefix(role: 'owner' | 'guest', sender: string): string {

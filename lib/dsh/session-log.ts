@@ -8,7 +8,7 @@ import {
   type ModelChoice,
   type SessionEvent,
   type SessionHeader,
-} from './dsh.ts'
+} from './services.ts'
 import { readRepaired, type StoredSession } from './session-store.ts'
 
 export type { StoredSession }

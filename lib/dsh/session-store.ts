@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { unlessMissing } from '../store/files.ts'
-import { need, type SessionEvent, type SessionHeader } from './dsh.ts'
+import { need, type SessionEvent, type SessionHeader } from './services.ts'
 
 export interface StoredSession {
   header: SessionHeader

@@ -1,84 +1,91 @@
-import type { TurnResult } from '../queue/agent.ts'
-import type { Agent, Message, ModelChoice, SessionEvent } from './dsh.ts'
+import { EventEmitter } from 'node:events'
+import type { TurnOrigin } from '../journal/message-entries.ts'
+import type { TurnResult } from './types.ts'
+import type { Agent, Message, SessionEvent } from './services.ts'
+import { isBridgeMessage } from './session-ids.ts'
 import { TurnDigest, type EndReason } from './turn-digest.ts'
+import { digestOf, originOf, turnsNewestFirst } from './turn-log.ts'
+import { inboxIds } from './versions.ts'
 
 /** Frozen, because DSH cannot log the turn's end if an aborted request has added a stack to the cause. */
 export const CANCELLED_BY_USER = Object.freeze({ kind: 'user' })
 
 /** The GUI does not freeze its cause, so a turn that is stopped there before the model answers has no end in the log. */
-const UNLOGGED_END: EndReason = { kind: 'aborted' }
+export const UNLOGGED_END: EndReason = { kind: 'aborted' }
 
 /** A turn that is under way. */
 export class LiveTurn {
-  /** Who is waiting for it: a message from WeChat, someone at the desktop, or nobody in particular. */
-  origin: 'wechat' | 'desktop' | 'agent' | undefined
-  /** The `source.kind` of each message that it has claimed. */
-  readonly sources: string[] = []
-  readonly digest = new TurnDigest()
+  number = 0
+  /** Known a moment after the turn's start, once it has claimed its first messages. */
+  origin: TurnOrigin | 'wechat' | undefined
+  openers: Message[] = []
+  digest = new TurnDigest()
+  /** The ids of the messages that the log shows in this turn. */
+  readonly seen = new Set<string>()
   readonly ended = Promise.withResolvers<TurnResult>()
-  /** Resolves when the log shows which messages the model sees, or the turn has ended. */
-  readonly entered = Promise.withResolvers<undefined>()
   /** Resolves when the session's next turn begins. */
   readonly succeeded = Promise.withResolvers<true>()
-
-  get isGoalRound(): boolean {
-    return this.sources.includes('goal')
-  }
 }
 
-/** Something of ours that waits for the agent to take it. */
+/** A message or command of ours that waits for the agent to take it. */
 export interface Expectation {
   /** Gives whether the message that a turn has just claimed is the awaited one. */
-  claims(message: Message, turn: LiveTurn, number: number): boolean
+  claims(message: Message, turn: LiveTurn): boolean
   discarded?(message: Message): void
   idle?(): void
   disposed(): void
 }
 
-/** Follows the turns of one live agent that the bridge talks to. */
-export class SessionWatch {
+interface WatchEvents {
+  /** Anything has happened in the session or in a subagent of it. */
+  life: []
+  /** A turn has begun that no message from WeChat asked for. */
+  unasked: []
+  /** Someone has sent a message at the desktop. */
+  typed: []
+}
+
+/** Follows the turns of one live agent. */
+export class SessionWatch extends EventEmitter<WatchEvents> {
   readonly agent: Agent
-  /** A conversation that the bridge made, as opposed to a desktop session that it was bound to. */
-  readonly isOwn: boolean
-  sender: string
-  /** The model that the bridge's turns use, if it has a say. */
-  model: ModelChoice | undefined
-  /** Counts the signs of life in the session and its subagents. */
-  pulse = 0
   current: LiveTurn | undefined
   expectation: Expectation | undefined
-  /** The latest person to address the agent did so from WeChat. */
-  isDrivenFromWeChat = false
+  lastSpeaker: 'wechat' | 'desktop' | undefined
+  permission: string | undefined
   isDisposed = false
+  /** Subagents that the user has stopped. The news of their end must not set the agent to work again. */
+  readonly stoppedSubagents = new Set<string>()
 
-  readonly #onAgentTurn: (turn: LiveTurn) => void
   #wakesDesktopInput = false
+  #isRequeueing = false
   #previous: LiveTurn | undefined
 
-  constructor(agent: Agent, sender: string, isOwn: boolean, onAgentTurn: (turn: LiveTurn) => void) {
+  constructor(agent: Agent) {
+    super()
+    this.setMaxListeners(0)
     this.agent = agent
-    this.sender = sender
-    this.isOwn = isOwn
-    this.#onAgentTurn = onAgentTurn
-    // A turn that began before the watch counts as the desktop's, unless recovery finds our message in it.
-    if (agent.status === 'running') this.current = Object.assign(new LiveTurn(), { origin: 'desktop' })
+    if (agent.status === 'running') this.current = this.#previous = new LiveTurn()
   }
 
-  /** Whether the running turn's answer and prompts belong in WeChat. */
-  get speaksToWeChat(): boolean {
-    return this.current?.origin === 'wechat' || this.current?.origin === 'agent'
+  /** Takes in what happened before the watch began. */
+  catchUp(log: readonly SessionEvent[]): void {
+    const spoken = log.findLast(({ type, data }) => type === 'user/message' && (data as Message).source.kind === 'user')
+    this.lastSpeaker ??= spoken && (isBridgeMessage((spoken.data as Message).id) ? 'wechat' : 'desktop')
+    this.permission ??= presetIn(log.findLast(({ type }) => type === 'permission/preset'))
+    const logged = this.current?.number === 0 && turnsNewestFirst(log).next().value
+    if (!logged || !this.current) return
+    const { number, openers, messages } = logged
+    Object.assign(this.current, { number, openers, origin: originOf(openers), digest: digestOf(logged) })
+    for (const { id } of messages) this.current.seen.add(id)
   }
 
   /** The ids of the messages in the agent's inbox, or `undefined` if the agent is gone or going. */
   get pendingIds(): string[] | undefined {
-    if (this.isDisposed) return undefined
-    try {
-      const { nextTurn, nextStep } = this.agent.inbox
-      return [...nextTurn, ...nextStep].map(({ id }) => id)
-    } catch {
-      // Newer hosts close the inbox of an agent that is being disposed, and announce the disposal later.
-      return undefined
-    }
+    return this.isDisposed ? undefined : inboxIds(this.agent)
+  }
+
+  removePending(id: string): void {
+    if (this.pendingIds?.includes(id)) this.agent.inbox.remove(id)
   }
 
   cancel(turn: LiveTurn): void {
@@ -88,34 +95,43 @@ export class SessionWatch {
   }
 
   /** Makes an idle agent take up its inbox, which it does not do by itself after an error or a cancel. */
-  rouse(): void {
+  wake(): void {
     const last = this.agent.inbox.nextTurn.at(-1)
     if (!last || this.agent.status !== 'idle' || this.isDisposed) return
-    this.agent.inbox.remove(last.id)
-    this.agent.followup(last)
+    this.#isRequeueing = true
+    try {
+      this.agent.inbox.remove(last.id)
+      this.agent.followup(last)
+    } finally {
+      this.#isRequeueing = false
+    }
   }
 
   onEvent(event: SessionEvent): void {
-    if (event.type === 'turn/start') {
+    const { type, data } = event
+    if (type === 'turn/start') {
       this.#end(UNLOGGED_END)
       this.#previous?.succeeded.resolve(true)
-      this.current = this.#previous = new LiveTurn()
+      this.current = this.#previous = Object.assign(new LiveTurn(), { number: (data as { turn: number }).turn })
     }
-    if (event.type === 'command/run' && !this.expectation) this.isDrivenFromWeChat = false
     this.current?.digest.add(event)
-    if (event.type === 'user/message') this.current?.entered.resolve(undefined)
-    if (event.type === 'turn/end') this.#end((event.data as { reason: EndReason }).reason)
+    if (type === 'user/message') this.current?.seen.add((data as Message).id)
+    else if (type === 'turn/end') this.#end((data as { reason: EndReason }).reason)
+    else if (type === 'permission/preset') this.permission = presetIn(event)
+    else if (type === 'command/run' && !this.expectation) this.lastSpeaker = 'desktop'
   }
 
-  onClaim(message: Message, number: number): void {
+  onInserted(message: Message): void {
+    // The text of a /plan from WeChat is put in by DSH, under an id of DSH's.
+    if (originOf([message]) === 'desktop' && !this.#isRequeueing && !this.expectation) this.emit('typed')
+  }
+
+  onClaim(message: Message): void {
     const turn = this.current
     if (!turn) return
-    if (this.expectation?.claims(message, turn, number)) {
-      turn.origin = 'wechat'
-      this.isDrivenFromWeChat = true
-    }
+    if (this.expectation?.claims(message, turn)) turn.origin = this.lastSpeaker = 'wechat'
     // A turn claims several messages in one go, and ours may be the last of them.
-    if (turn.sources.push(message.source.kind) === 1) queueMicrotask(() => this.#classify(turn))
+    if (!turn.origin && turn.openers.push(message) === 1) queueMicrotask(() => this.#classify(turn))
   }
 
   onIdle(): void {
@@ -124,7 +140,7 @@ export class SessionWatch {
 
   /** Runs a moment after `onIdle`, outside DSH's own call, where the inbox may be changed. */
   afterIdle(): void {
-    if (this.#wakesDesktopInput && this.agent.inbox.nextTurn.at(-1)?.source.kind === 'user') this.rouse()
+    if (this.#wakesDesktopInput && this.agent.inbox.nextTurn.at(-1)?.source.kind === 'user') this.wake()
     this.#wakesDesktopInput = false
     this.expectation?.idle?.()
   }
@@ -137,16 +153,19 @@ export class SessionWatch {
 
   #classify(turn: LiveTurn): void {
     if (turn.origin) return
-    if (turn.sources.includes('user')) this.isDrivenFromWeChat = false
-    const isForWeChat = !turn.sources.includes('user') && (this.isOwn || this.isDrivenFromWeChat)
-    turn.origin = isForWeChat ? 'agent' : 'desktop'
-    if (isForWeChat) this.#onAgentTurn(turn)
+    turn.origin = originOf(turn.openers)
+    if (turn.origin === 'desktop' || turn.origin === 'wechat') this.lastSpeaker = turn.origin
+    if (turn.openers.every(({ source }) => this.stoppedSubagents.has(source.senderSessionId ?? ''))) this.cancel(turn)
+    else if (turn.origin !== 'wechat') this.emit('unasked')
   }
 
   #end(reason: EndReason): void {
     const turn = this.current
     this.current = undefined
-    turn?.entered.resolve(undefined)
     turn?.ended.resolve(turn.digest.resultFor(reason))
   }
+}
+
+function presetIn(event: SessionEvent | undefined): string | undefined {
+  return (event?.data as { preset?: string } | undefined)?.preset
 }

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Agent } from './dsh.ts'
+import type { Agent } from './services.ts'
 
 interface Skills {
   list(where: { cwd: string; scope: unknown }): Promise<{ name: string; invocation: { userInvocable: boolean } }[]>

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { find, need, type Agent, type PromptContext } from './dsh.ts'
+import { find, need, type Agent, type PromptContext } from './services.ts'
 
 /** Adds a section to the system prompt of each agent for which `textFor` gives one. */
 export function addPromptSection(ctx: Context, textFor: (agent: Agent) => string): void {
@@ -16,8 +16,10 @@ export function addPromptSection(ctx: Context, textFor: (agent: Agent) => string
   })
 }
 
-/** Blanks the section that tells an agent that its user sits at the web GUI. Gives what undoes that. */
-export function hideWebSurface(agent: Agent): (() => void)[] {
-  const undo = find(agent.ctx, 'systemPrompt')?.section({ name: 'app:web-surface', order: 0, text: '' })
-  return undo ? [undo] : []
+/** These tell an agent that its user sits at the web GUI, and to link to files by their local paths. */
+const GUI_SECTIONS = ['app:web-surface', 'ui:deliverable-file-references']
+
+/** Blanks the sections that are wrong for a phone. Gives what undoes that. */
+export function hideGuiSections(agent: Agent): (() => void)[] {
+  return GUI_SECTIONS.flatMap((name) => find(agent.ctx, 'systemPrompt')?.section({ name, order: 0, text: '' }) ?? [])
 }

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
-import { need, type ToolCall } from './dsh.ts'
+import { need, type ToolCall } from './services.ts'
 import { rootOf } from './session-ids.ts'
 
 export interface Caller {

@@ -1,13 +1,23 @@
-import type { Step, TurnResult } from '../queue/agent.ts'
-import { textOf, type Block, type SessionEvent } from './dsh.ts'
+import * as v from 'valibot'
+import type { Step, Todo, TurnResult } from './types.ts'
+import { textOf, type Block, type SessionEvent } from './services.ts'
 
 /** Results that DSH makes up for a call that began and was never seen to end. */
 const UNKNOWN_OUTCOMES = new Set(['TOOL_OUTCOME_UNKNOWN', 'ABORTED'])
 
+/** Text beside a tool call is narration if it is one line of at most this many bytes, or two short ones. */
+const LONGEST_NARRATION_BYTES = 300
+const REFERS_BACK = /\babove\b|如上|见上|上面|以上|上述|上方/i
+
 export interface EndReason {
   kind: string
-  reason?: { kind: string }
+  reason?: { kind: string; reason?: string }
   error?: { code?: string; message?: string }
+}
+
+interface TodoItem {
+  content: string
+  status: string
 }
 
 interface Call {
@@ -19,12 +29,14 @@ interface Call {
 /** What a turn's events add up to. Live events and a stored log both go through it. */
 export class TurnDigest {
   step: Step = { kind: 'thinking' }
+  todo: Todo | undefined
   /** Set by the turn's last event. */
   result: TurnResult | undefined
 
   readonly #answers: string[] = []
   readonly #presented: string[] = []
-  #lastText = ''
+  /** The latest text that came with a tool call and was too short to count as part of the answer. */
+  #narration = ''
   /** The tool calls of the latest step; those of earlier steps have ended. */
   #calls: Call[] = []
   #knownOutcomes = 0
@@ -44,7 +56,10 @@ export class TurnDigest {
         break
       case 'tool/call':
         this.#calls.push(data as Call)
-        this.step = { kind: 'tool', name: (data as Call).name }
+        this.step = { kind: 'tool', name: (data as Call).name, description: descriptionOf(data as Call) }
+        break
+      case 'todo/write':
+        this.todo = currentOf((data as { todos: TodoItem[] }).todos)
         break
       case 'tool/result':
         if (!UNKNOWN_OUTCOMES.has((data as { error?: { code?: string } }).error?.code ?? '')) this.#knownOutcomes++
@@ -63,8 +78,15 @@ export class TurnDigest {
 
   resultFor({ kind, reason, error }: EndReason): TurnResult {
     if (kind === 'completed' || kind === 'max-tokens') {
-      const text = this.#answers.join('\n\n') || this.#lastText
-      return { kind: 'answer', text, truncated: kind === 'max-tokens', presented: this.#presented }
+      return {
+        kind: 'answer',
+        text: this.#answers.join('\n\n') || this.#narration,
+        truncated: kind === 'max-tokens',
+        presented: this.#presented,
+      }
+    }
+    if (reason?.reason?.endsWith('/signed-out')) {
+      return { kind: 'error', error: { code: 'ACCOUNT_SIGN_IN_REQUIRED', message: '' } }
     }
     if (kind === 'aborted' && reason?.kind !== 'disposed') return { kind: 'cancelled' }
     if (kind === 'aborted' || kind === 'interrupted') {
@@ -78,41 +100,47 @@ export class TurnDigest {
   #addMessage(content: Block[]): void {
     const text = textOf(content)
     if (!text) return
-    this.#lastText = text
-    if (!content.some((block) => block.type === 'tool-call')) this.#answers.push(text)
+    if (!isSubstantial(text) && content.some((block) => block.type === 'tool-call')) {
+      this.#narration = text
+      return
+    }
+    // A closing "see above" shows that the short text before it was the answer.
+    if (this.#answers.length === 0 && this.#narration && !isSubstantial(text) && REFERS_BACK.test(text)) {
+      this.#answers.push(this.#narration)
+    }
+    // Models often repeat their report after the last tool call.
+    if (this.#answers.length > 0 && text.includes(this.#answers.at(-1) ?? '')) this.#answers.pop()
+    this.#answers.push(text)
   }
 }
 
+function isSubstantial(text: string): boolean {
+  if (text.length > LONGEST_NARRATION_BYTES) return true
+  const lineCount = text.split(/\n+/).length
+  return lineCount > 2 || Buffer.byteLength(text) * lineCount ** 2 > LONGEST_NARRATION_BYTES
+}
+
+function currentOf(todos: TodoItem[]): Todo | undefined {
+  const begun = todos.findIndex(({ status }) => status === 'in_progress')
+  const index = begun >= 0 ? begun : todos.findIndex(({ status }) => status !== 'completed')
+  const item = todos[index]
+  return item && { position: index + 1, total: todos.length, text: item.content }
+}
+
+/** The log holds a call's arguments as JSON text, which the model may have got wrong. */
+function argumentsOf(call: Call): Record<string, unknown> {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject({})), call.arguments)
+  return parsed.success ? parsed.output : {}
+}
+
+function descriptionOf(call: Call): string | undefined {
+  const { description } = argumentsOf(call)
+  return typeof description === 'string' ? description : undefined
+}
+
+/** What a tool call acts on: its command or path, else all its arguments. */
 function describeCall(call: Call): string {
-  return `${call.name}: ${subjectOf(call.arguments)}`
-}
-
-/** What a tool call acts on: its command or path, else all its arguments. The log holds them as JSON text. */
-export function subjectOf(args: unknown): string {
-  const text = typeof args === 'string' ? args : JSON.stringify(args ?? {})
-  try {
-    const { command, file_path, path, code } = JSON.parse(text) as Record<string, unknown>
-    const parts = [command, file_path, path, code].filter((part) => typeof part === 'string')
-    return parts.join(' ') || text
-  } catch {
-    return text // The model wrote something that is not a JSON object.
-  }
-}
-
-/** The turn in which the model saw a message, by the session's log. Only `user/message` proves that it did. */
-export function turnOf(
-  events: readonly SessionEvent[],
-  dshId: string,
-): { number: number; step: Step; result?: TurnResult } | undefined {
-  const seen = events.findLastIndex(
-    ({ type, data }) => type === 'user/message' && (data as { id: string }).id === dshId,
-  )
-  if (seen < 0) return undefined
-  const start = events.findLastIndex(({ type }, index) => type === 'turn/start' && index < seen)
-  const digest = new TurnDigest()
-  for (const event of events.slice(start)) {
-    digest.add(event)
-    if (digest.result) break
-  }
-  return { number: (events[start]?.data as { turn: number }).turn, step: digest.step, result: digest.result }
+  const { command, file_path, path, code } = argumentsOf(call)
+  const subject = [command, file_path, path, code].filter((part) => typeof part === 'string').join(' ')
+  return `${call.name}: ${subject || String(call.arguments)}`
 }

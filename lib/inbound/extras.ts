@@ -4,7 +4,8 @@ import { withDeadline } from '../protocol/deadline.ts'
 import type { Attachment, Inbound, Quote } from '../protocol/inbound.ts'
 import { MediaError, type MediaErrorCode } from '../protocol/media-error.ts'
 import { selectPartial } from '../protocol/quote.ts'
-import type { Ledger, MessageRecord } from '../queue/ledger.ts'
+import type { MessageRecord } from '../journal/records.ts'
+import type { Ledger } from '../queue/ledger.ts'
 import type { AttachedFile, Extras } from '../journal/extras.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Journal } from '../journal/journal.ts'
@@ -112,10 +113,11 @@ async function resolveQuote(
   { messageId, text, title, attachments, partial }: Quote,
   signal: AbortSignal,
 ): Promise<Extras['quote']> {
-  const known = messageId && !text ? await lookUpQuoted(setup, record, messageId, signal) : undefined
+  const known = messageId ? await lookUpQuoted(setup, record, messageId, signal) : undefined
   const inline = { messageId: `${record.id}-quote`, attachments, earlier: record.extras?.quote?.files }
   const whole = text ?? known?.text ?? title
   return {
+    session: known?.session,
     text: whole && partial ? selectPartial(whole, partial) : whole,
     files: await gather(setup, record, known?.files ?? inline, signal),
   }

@@ -1,58 +1,99 @@
 import pTimeout from 'p-timeout'
-import { enclose } from '../outbox/outbox.ts'
+import type { RunCommand } from '../commands/run.ts'
+import { bareInvocationOf, invocationOf, type Invocation } from '../commands/table.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { KnownIds } from '../journal/known-ids.ts'
+import { writtenAt, type MessageRecord } from '../journal/records.ts'
+import { enclose, type Outbox } from '../outbox/outbox.ts'
+import type { Access } from '../people/access.ts'
 import type { Batch } from '../protocol/connection.ts'
 import { readMessage, type Inbound } from '../protocol/inbound.ts'
-import { writtenAt, type MessageRecord } from '../queue/ledger.ts'
-import type { MessageKind } from '../journal/message-entries.ts'
-import { MOST_WAITING } from '../queue/queue.ts'
+import type { Ledger } from '../queue/ledger.ts'
+import type { Queue } from '../queue/queue.ts'
 import { unrecoverable } from '../queue/recovery.ts'
+import type { Replies } from '../replies/replies.ts'
 import { faultOf } from '../store/errors.ts'
-import type { Chat } from '../app/chat.ts'
-import type { CommandResult } from '../commands/command.ts'
-import { invocationOf, runCommand, waitsItsTurn } from '../commands/table.ts'
-import { parseSlash } from '../text/slash.ts'
+import type { Log } from '../store/log.ts'
+import type { Wording } from '../text/wording/index.ts'
+import { classify, type Intent, type Situation } from './classify.ts'
 
 /** On a first poll, what is older than this is history that the server replays. */
 const HISTORY_AGE_MS = 10 * 60_000
 const COMMAND_DEADLINE_MS = 30_000
+/** A sender's further messages are refused, each with a notice, while this many wait. */
+const MOST_WAITING = 2000
 
-const SKIPPED = { state: 'stopped', reason: 'history' } as const
+export interface IntakeSetup extends Situation {
+  journal: Journal
+  ledger: Ledger
+  knownIds: KnownIds
+  log: Log
+  wording: Wording
+  access: Access
+  outbox: Outbox
+  queue: Queue
+  replies: Replies
+  runCommand: RunCommand
+  /** Called before a new message of this sender's is looked at. */
+  onHeard(sender: string): void
+  /** Takes a message that waits its turn. */
+  enqueue(record: MessageRecord, message: Inbound): void
+}
 
 /** Takes what the poller brings: checks the sender, journals the message, and sends it on its way. */
 export class Intake {
-  readonly #chat: Chat
+  readonly #setup: IntakeSetup
   readonly #closing = new AbortController()
-  /** For each sender, the message whose acknowledgement is on its way, and what withdraws that. */
-  readonly #acks = new Map<string, { record: MessageRecord; stale: AbortController }>()
+  readonly #running = new WeakSet<MessageRecord>()
   #historyBefore = -Infinity
 
-  constructor(chat: Chat) {
-    this.#chat = chat
-    chat.journal.on('entry', () => this.#dropStaleAcks())
+  constructor(setup: IntakeSetup) {
+    this.#setup = setup
   }
 
   /** Resolves when all of the batch is durable. It never waits for a turn. */
   async receive({ messages, first }: Batch, bot: string): Promise<void> {
+    const { journal, ledger } = this.#setup
     if (first) this.#historyBefore = Date.now() - HISTORY_AGE_MS
     const history: MessageRecord[] = []
     for (const { raw, lagMs } of messages) {
       const message = this.#admit(raw)
-      const record = message && this.#journal(message, bot, lagMs)
-      if (!record) continue
+      const id = message && this.#newId(message)
+      if (!message || !id) continue
+      const { from, contextToken, fingerprint } = message
       // The age counts too, as the clock may have been set back since the first poll.
-      if (lagMs > HISTORY_AGE_MS && writtenAt(record) < this.#historyBefore) history.push(record)
-      else this.#dispatch(record, message)
+      const isHistory = lagMs > HISTORY_AGE_MS && Date.now() - lagMs < this.#historyBefore
+      if (!isHistory) this.#setup.onHeard(from)
+      const intent = classify(message, Date.now() - lagMs, this.#setup)
+      const { kind, text } = intent
+      journal.append({
+        id,
+        state: 'received',
+        from,
+        kind,
+        text,
+        bot,
+        contextToken,
+        lagMs: lagMs || undefined,
+        fingerprint,
+        raw,
+      })
+      const record = ledger.open.get(id)
+      if (record && isHistory) history.push(record)
+      else if (record) this.#dispatch(record, intent, message)
     }
-    for (const [sender, records] of Map.groupBy(history, ({ arrival }) => arrival.from)) this.#skip(sender, records)
-    await this.#chat.journal.synced()
+    for (const records of Map.groupBy(history, ({ arrival }) => arrival.from).values()) this.#skip(records)
+    await journal.synced()
   }
 
   /** Finishes the at-once commands that a crash left in the journal. */
   resume(): void {
-    const { access, queue } = this.#chat
-    for (const record of [...queue.ledger.open.values()]) {
-      if (record.arrival.kind !== 'control' || record.outcome || !access.roleOf(record.arrival.from)) continue
-      if (invocationOf(record.arrival.text)) this.#runAtOnce(record)
+    const { access, ledger, queue } = this.#setup
+    for (const record of [...ledger.open.values()]) {
+      const { kind, from, text } = record.arrival
+      if (kind !== 'control' || record.outcome || !access.roleOf(from) || this.#running.has(record)) continue
+      const invocation = invocationOf(text) ?? bareInvocationOf(text)
+      if (invocation) this.#runCommand(record, invocation)
       else queue.giveUp(record, unrecoverable('JOURNAL_GAP', ''))
     }
   }
@@ -63,7 +104,7 @@ export class Intake {
 
   /** Comes before everything else: of a stranger's message nothing is kept, fetched or obeyed. */
   #admit(raw: unknown): Inbound | undefined {
-    const { access, log, outbox, wording } = this.#chat
+    const { access, log, outbox, wording } = this.#setup
     const message = readMessage(raw)
     if (!message?.direct) {
       log.warn('message ignored', {
@@ -86,65 +127,61 @@ export class Intake {
     return undefined
   }
 
-  #journal(message: Inbound, bot: string, lagMs: number): MessageRecord | undefined {
-    const { id, from, text, contextToken, fingerprint, raw } = message
-    const kind = this.#kindOf(message, Date.now() - lagMs)
-    const arrival = { id, from, kind, text, bot, contextToken, lagMs: lagMs || undefined, fingerprint, raw }
-    const record = this.#chat.queue.receive(arrival)
-    if (!record) this.#chat.log.info('duplicate ignored', { id })
-    return record
+  /** The id for a message's record, or nothing if the journal has the message already. */
+  #newId({ id: given, from, fingerprint, legacyFingerprint }: Inbound): string | undefined {
+    const { knownIds, log } = this.#setup
+    // Two senders' messages may have the same id.
+    const id = knownIds.hasId(given) && !knownIds.hasId(given, from) ? `${given}-${from}` : given
+    if (!knownIds.hasId(id) && ![fingerprint, legacyFingerprint].some((each) => each && knownIds.hasFingerprint(each)))
+      return id
+    log.info('duplicate ignored', { id: given })
+    return undefined
   }
 
-  #kindOf({ from, text, attachments, quote }: Inbound, time: number): MessageKind {
-    const hasWords = text.trim() !== ''
-    if (attachments.length > 0) return hasWords ? 'text' : 'attachment'
-    if (!hasWords) return quote ? 'text' : 'control'
-    const invocation = invocationOf(text)
-    if (invocation) return waitsItsTurn(invocation) ? 'command' : 'control'
-    if (parseSlash(text)) return 'slash'
-    const prompt = this.#chat.prompts.answerable(from, time)
-    return prompt && prompt !== 'approval' ? 'control' : 'text'
-  }
-
-  #dispatch(record: MessageRecord, { unknownTypes }: Inbound): void {
-    const { prompts, queue } = this.#chat
-    const { from, kind, text } = record.arrival
-    const refuse = (code: string, message: string): void =>
-      queue.giveUp(record, { state: 'failed', stage: 'receive', error: { code, message } })
-    if (kind !== 'control') {
-      if (queue.ledger.lane(from).size > MOST_WAITING) return refuse('QUEUE_FULL', `${MOST_WAITING} messages wait`)
-      queue.enqueue(record)
-      if (prompts.isWaitingFor(from)) prompts.remind(from)
-      else this.#acknowledge(record)
-    } else if (invocationOf(text)) {
-      this.#runAtOnce(record)
-    } else if (text.trim()) {
-      queue.end(record, { state: 'replied' })
-      prompts.respond(record, text)
+  #dispatch(record: MessageRecord, intent: Intent, message: Inbound): void {
+    const { ledger, queue } = this.#setup
+    const refuse = (code: string, detail: string): void =>
+      queue.giveUp(record, { state: 'failed', stage: 'receive', error: { code, message: detail } })
+    if (intent.kind !== 'control') {
+      if (ledger.lane(message.from).size > MOST_WAITING) refuse('QUEUE_FULL', `${MOST_WAITING} messages wait`)
+      else this.#setup.enqueue(record, message)
+    } else if (intent.invocation) {
+      this.#runCommand(record, intent.invocation)
+    } else if (intent.reaction) {
+      this.#runAtOnce(record, intent.reaction)
     } else {
-      refuse('UNSUPPORTED_MESSAGE', `item types: ${unknownTypes.join(', ') || 'none'}`)
+      refuse('UNSUPPORTED_MESSAGE', `item types: ${message.unknownTypes.join(', ') || 'none'}`)
     }
   }
 
   /** Ends a sender's replayed history, with one notice for all of it. */
-  #skip(to: string, records: MessageRecord[]): void {
-    const { journal, queue, wording } = this.#chat
-    const notice = enclose({ to, kind: 'answer', text: wording.notice.history(records.length) })
+  #skip(records: MessageRecord[]): void {
+    const { journal, queue, replies } = this.#setup
+    const notice = replies.staleNotice(
+      records.toSorted((a, b) => writtenAt(a) - writtenAt(b)).map((record) => [record]),
+    )
     journal.atomically(() => {
-      for (const record of records) queue.end(record, SKIPPED, record === records[0] ? notice : {})
+      for (const record of records)
+        queue.end(record, { state: 'stopped', reason: 'history' }, record === records[0] ? notice : {})
     })
   }
 
-  /** A command that needs no waiting has its effect and its completion in one write. */
-  #runAtOnce(record: MessageRecord): void {
-    const { journal, log, queue } = this.#chat
+  #runCommand(record: MessageRecord, invocation: Invocation): void {
+    this.#runAtOnce(record, (signal) => this.#setup.runCommand(invocation, record, signal))
+  }
+
+  /** What needs no waiting has its effect and its completion in one write. */
+  #runAtOnce(record: MessageRecord, act: (signal: AbortSignal) => string | Promise<string>): void {
+    const { journal, log, queue } = this.#setup
     const { id, arrival } = record
     const givenUp = new AbortController()
     const signal = AbortSignal.any([this.#closing.signal, givenUp.signal])
-    const complete = (text: CommandResult): void => {
-      const hasReply = typeof text === 'string' && text !== ''
-      const reply = hasReply ? enclose({ to: arrival.from, kind: 'reply', message: id, text }) : {}
-      queue.end(record, { state: 'replied' }, reply)
+    const complete = (text: string): void => {
+      queue.end(
+        record,
+        { state: 'replied' },
+        text ? enclose({ to: arrival.from, kind: 'reply', message: id, text }) : {},
+      )
     }
     const fail = (error: unknown): void => {
       if (signal.aborted) return
@@ -152,37 +189,15 @@ export class Intake {
       log.error('command failed', error, { id })
       queue.giveUp(record, { state: 'failed', stage: 'command', error: faultOf(error) })
     }
+    this.#running.add(record)
     try {
       journal.atomically(() => {
-        const result = runCommand(this.#chat, record, signal)
+        const result = act(signal)
         if (!(result instanceof Promise)) complete(result)
         else pTimeout(result, { milliseconds: COMMAND_DEADLINE_MS, signal }).then(complete).catch(fail)
       })
     } catch (error) {
       fail(error)
-    }
-  }
-
-  /** One acknowledgement at a time serves all that wait. It lapses when the newest of them begins. */
-  #acknowledge(record: MessageRecord): void {
-    const { config, outbox, queue } = this.#chat
-    const { from } = record.arrival
-    if (!config.queueAckText) return
-    const hasToWait =
-      queue.running(from) ??
-      [...queue.ledger.lane(from)].find((other) => other !== record && other.arrival.kind !== 'attachment')
-    if (!hasToWait) return
-    this.#acks.get(from)?.stale.abort()
-    const stale = new AbortController()
-    this.#acks.set(from, { record, stale })
-    outbox.postPassing({ to: from, kind: 'progress', message: record.id, text: config.queueAckText }, stale.signal)
-  }
-
-  #dropStaleAcks(): void {
-    for (const [sender, { record, stale }] of this.#acks) {
-      if (record.state !== 'running' && !record.outcome) continue
-      this.#acks.delete(sender)
-      stale.abort()
     }
   }
 }

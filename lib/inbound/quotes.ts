@@ -1,7 +1,8 @@
 import mime from 'mime'
 import { isMessageEntry } from '../journal/entries.ts'
 import { readMessage, type Attachment } from '../protocol/inbound.ts'
-import type { Ledger, MessageRecord } from '../queue/ledger.ts'
+import type { MessageRecord } from '../journal/records.ts'
+import type { Ledger } from '../queue/ledger.ts'
 import type { AttachedFile, Extras } from '../journal/extras.ts'
 import type { Arrival } from '../journal/message-entries.ts'
 import type { Bubble } from '../journal/outbox-entries.ts'
@@ -18,6 +19,7 @@ export interface FileSet {
 interface Quoted {
   text?: string
   files?: FileSet
+  session?: string
 }
 
 /** What a message id stood for in the chat of whoever quotes it, whether they wrote it or the bridge did. */
@@ -40,7 +42,8 @@ export async function lookUpQuoted(
     if (entry.type === 'sent' && entry.messageId === id && entry.to === from) {
       const { clientId, n: before } = entry
       for await (const bubble of searchNewestFirst(journal.folder, JSON.stringify(clientId), { before, signal })) {
-        if (bubble.type === 'bubble' && bubble.clientId === clientId) return sent(id, bubble)
+        if (bubble.type === 'bubble' && bubble.clientId === clientId)
+          return { ...sent(id, bubble), session: bubble.session }
       }
       return undefined
     }

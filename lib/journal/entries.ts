@@ -3,7 +3,7 @@ import type { MessageChange } from './message-entries.ts'
 import type { OutboxChange, Outgoing } from './outbox-entries.ts'
 import type { TurnChange } from './turn-entries.ts'
 
-export const JOURNAL_VERSION = 1
+export const JOURNAL_VERSION = 2
 
 /** What the writer adds to every entry. */
 export interface Stamp {

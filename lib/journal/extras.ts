@@ -20,8 +20,8 @@ export interface Extras {
   recordings?: AttachedFile[]
   /** How many items of the message are of a type that we cannot read. */
   unknownItems?: number
-  /** An empty quote is one whose original is not known. */
-  quote?: { text?: string; files?: AttachedFile[] }
+  /** An empty quote is one whose original is not known. `session` is where a quoted bubble came from. */
+  quote?: { text?: string; files?: AttachedFile[]; session?: string }
   /** What a number in a command meant when the command arrived. */
   argument?: string
 }

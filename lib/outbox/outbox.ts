@@ -92,13 +92,8 @@ export class Outbox {
     return this.#mailbox(to).items.get(outgoing.key) ?? { ...add(emptyMailbox(to), outgoing, '', 0), failed: true }
   }
 
-  /**
-   * With a `signal`: says that the journal cannot be written, until the signal aborts.
-   * Without: makes one attempt to answer someone who must not be in the journal.
-   */
-  postUnjournaled(letter: { to: string; text: string; contextToken?: string; signal?: AbortSignal }): void {
-    const { to, text, contextToken, signal } = letter
-    if (signal) return void this.postPassing({ to, text, kind: 'disk-notice' }, signal)
+  /** Makes one attempt to answer someone who must not be in the journal. */
+  postUnjournaled({ to, text, contextToken }: { to: string; text: string; contextToken?: string }): void {
     const carrier = this.#setup.carrier(to)
     if (!carrier || this.#senders.isClosed) return
     const cut = this.#setup.cutter(text)
@@ -107,15 +102,6 @@ export class Outbox {
       this.#senders.of(carrier.bot).sendOnce(carrier, { to, contextToken, clientId: newClientId(), text: bubble.text })
       offset = bubble.end
     }
-  }
-
-  /** Keeps journaled items from being sent before `until` settles. */
-  defer(out: Outgoing[], until: Promise<void>): void {
-    for (const { key } of out) this.#senders.deferred.add(key)
-    void until.finally(() => {
-      for (const { key } of out) this.#senders.deferred.delete(key)
-      this.#senders.changed()
-    })
   }
 
   /** Sets the unsent answers aside. Gives whether there were any. */
@@ -148,11 +134,6 @@ export class Outbox {
 
   contextToken(to: string): string | undefined {
     return this.#mailbox(to).window?.contextToken
-  }
-
-  /** When the first send of an item began. */
-  beganAt(item: Item): number | undefined {
-    return this.#senders.began.get(item)
   }
 
   /** When WeChat had returned a message id for every bubble of an item and for its document, on the local clock. */

@@ -15,10 +15,6 @@ export interface SendingState {
   busy: Set<string>
   /** By user: the pending bubble met a network failure, and is tried again `at` this time on the monotonic clock. */
   resends: Map<string, { at: number; failures: number; code: string }>
-  /** When the first send of each item began. */
-  began: WeakMap<Item, number>
-  /** The keys of items that are journaled and not to go yet. */
-  deferred: Set<string>
   /** Called when a send or an upload has ended, whatever came of it. */
   changed(): void
 }
@@ -137,15 +133,15 @@ export class Sender {
   #sendable(mailbox: Mailbox, now: number): Item[] {
     const { journal, limits } = this.#setup
     const canSpare = limits.sendBudget - mailbox.spent.length > RESERVED_SENDS
-    return dueItems(mailbox, now).filter(({ key, kind }) => {
+    return dueItems(mailbox, now).filter(({ kind }) => {
       if (journal.fault) return kind === 'disk-notice'
-      return kind !== 'disk-notice' && !this.#state.deferred.has(key) && (canSpare || kind !== 'progress')
+      return kind !== 'disk-notice' && (canSpare || kind !== 'progress')
     })
   }
 
   async #send(carrier: Carrier, mailbox: Mailbox, bubble: Bubble): Promise<void> {
     const setup = this.#setup
-    const { began, resends } = this.#state
+    const { resends } = this.#state
     const { to, clientId, parts, text, item, urgent } = bubble
     // The bubble is on disk before it leaves, so that after a crash the same one goes again under the same id.
     if (!(urgent ?? (await setup.journal.trySync())) || this.#isClosing()) return
@@ -159,7 +155,6 @@ export class Sender {
     // The budget's last bubble goes even when it is stale, or nothing would tell the user to write.
     if (parts.length > 0 && items.length === 0 && !bubble.noteLength) return settle({ outcome: 'dropped' })
 
-    for (const each of items) if (!began.has(each)) began.set(each, Date.now())
     const { window } = mailbox
     const result = await this.#transmit(carrier, { to, clientId, text, item, contextToken: window?.contextToken })
     if (result.outcome === 'accepted' || result.outcome === 'unconfirmed') {

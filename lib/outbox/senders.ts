@@ -1,5 +1,4 @@
 import { Wakeup } from '../store/wakeup.ts'
-import type { Item } from './item.ts'
 import type { OutboxSetup } from './ports.ts'
 import { Sender, type SendingState } from './sender.ts'
 
@@ -7,8 +6,6 @@ import { Sender, type SendingState } from './sender.ts'
 export class Senders implements SendingState {
   readonly busy = new Set<string>()
   readonly resends: SendingState['resends'] = new Map()
-  readonly began = new WeakMap<Item, number>()
-  readonly deferred = new Set<string>()
   /** Notified whenever the fate of an item may have changed. */
   readonly progress = new Wakeup()
   isClosed = false

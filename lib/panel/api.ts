@@ -2,10 +2,11 @@
 import * as v from 'valibot'
 import type { LoginView } from '../protocol/login.ts'
 import type { Board, Row } from '../report/board.ts'
-import type { Finding, LoginState } from '../report/health.ts'
+import type { Finding } from '../report/health.ts'
 import type { Trace } from '../report/trace.ts'
 import type { Refusal } from '../text/wording/panel.ts'
-import type { Station } from './station.ts'
+import type { Phase } from '../app/control.ts'
+import type { LoginState } from '../wechat/accounts.ts'
 
 const text = v.pipe(v.string(), v.maxLength(400))
 
@@ -15,24 +16,24 @@ export const RequestSchema = v.variant('action', [
   v.object({ action: v.literal('diagnostics') }),
   v.object({ action: v.literal('digits'), digits: text }),
   v.object({ action: v.picklist(['trace', 'log', 'stop-message', 'retry', 'resend']), id: text }),
-  v.object({ action: v.picklist(['trust', 'distrust', 'stop-background']), user: text }),
+  v.object({ action: v.picklist(['trust', 'distrust']), user: text }),
 ])
 
 export type Request = v.InferOutput<typeof RequestSchema>
 
 export type Answer = { value?: unknown } | { refusal: Refusal; detail: string }
 
-/** A turn under way. One that the agent began by itself has no message. */
+/** A turn under way. */
 export interface Activity {
   user: string
-  message?: string
+  message: string
   startedAt: number
   step: string
 }
 
 export interface Overview {
   now: number
-  phase: Station['phase']
+  phase: Phase
   health: Finding[]
   login: { state: LoginState; bot?: string; owner?: string; scan?: LoginView }
   board: Board
@@ -55,14 +56,4 @@ export interface Values {
   trace: Trace
   log: string[]
   diagnostics: string
-}
-
-/** A request that cannot be met, for a reason that the panel has words for. */
-export class Refused extends Error {
-  readonly refusal: Refusal
-
-  constructor(refusal: Refusal) {
-    super(refusal)
-    this.refusal = refusal
-  }
 }

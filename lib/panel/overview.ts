@@ -1,7 +1,8 @@
 import { stat } from 'node:fs/promises'
 import manifest from '../../package.json' with { type: 'json' }
-import type { Chat } from '../app/chat.ts'
-import { describeStep } from '../replies/notices.ts'
+import { healthOf, type BridgeControl } from '../app/control.ts'
+import type { View } from '../app/view.ts'
+import { describeProgress } from '../replies/naming.ts'
 import type { LoginView } from '../protocol/login.ts'
 import { boardOf, type Board } from '../report/board.ts'
 import { emptyState, readState } from '../report/state.ts'
@@ -10,30 +11,28 @@ import { dayPath, listDays } from '../store/files.ts'
 import { JOURNAL_FILES } from '../journal/reader.ts'
 import { WORDING, type Language } from '../text/wording/index.ts'
 import type { Activity, Overview } from './api.ts'
-import { retriable } from './repairs.ts'
-import { healthOf, type Station } from './station.ts'
 
 const DIAGNOSTIC_LOG_LINES = 100
 
 /** What the panel shows, from the bridge's memory while it runs and from the journal while it does not. */
-export class Overseer {
-  readonly #station: Station
+export class OverviewReader {
+  readonly #control: BridgeControl
   #onDisk: { revision: string; board: Promise<Board> } | undefined
 
-  constructor(station: Station) {
-    this.#station = station
+  constructor(control: BridgeControl) {
+    this.#control = control
   }
 
   async overview(language: Language, scan: () => LoginView | undefined): Promise<Overview> {
-    const station = this.#station
+    const control = this.#control
     const revision = await this.#revision()
     const board = await this.#board(revision)
-    const { accounts, chat, config, folder, phase } = station
+    const { accounts, bridge, config, folder, phase } = control
     const account = accounts.current
     return {
       now: Date.now(),
       phase,
-      health: healthOf(station),
+      health: healthOf(control),
       login: {
         state: accounts.state,
         bot: account?.botId,
@@ -41,10 +40,10 @@ export class Overseer {
         scan: scan(),
       },
       board,
-      activities: chat ? activitiesOf(chat, language) : [],
-      retriable: chat ? retriable(chat).map(({ id }) => id) : [],
+      activities: bridge ? activitiesOf(bridge.view, language) : [],
+      retriable: bridge?.view.retriable() ?? [],
       revision,
-      guests: chat && { trusted: chat.access.guests(), refused: chat.access.refused.toReversed() },
+      guests: bridge?.view.guests(),
       settings: Object.fromEntries(Object.entries(config).map(([key, value]) => [key, value ?? null])),
       folder,
       version: manifest.version,
@@ -53,9 +52,9 @@ export class Overseer {
 
   /** For a bug report: no secret, and no text that anyone wrote. */
   async diagnostics(): Promise<string> {
-    const { accounts, config, folder } = this.#station
+    const { accounts, config, folder } = this.#control
     const { openCount, unsentCount, totals } = await this.#board(await this.#revision())
-    const health = healthOf(this.#station).map(({ kind, detail }) => `${kind} ${detail}`.trim())
+    const health = healthOf(this.#control).map(({ kind, detail }) => `${kind} ${detail}`.trim())
     return [
       `${manifest.name} ${manifest.version}, Node ${process.version}, ${process.platform} ${process.arch}`,
       `health: ${health.join('; ')}`,
@@ -68,8 +67,8 @@ export class Overseer {
   }
 
   async #board(revision: string): Promise<Board> {
-    const { chat, folder, mailboxes, phase } = this.#station
-    if (chat && mailboxes) return boardOf({ ledger: chat.queue.ledger, mailboxes })
+    const { bridge, folder, phase } = this.#control
+    if (bridge) return bridge.view.board()
     // A starting bridge is reading the journal itself, and a second reader would only slow it down.
     if (phase === 'starting') return boardOf(emptyState())
     if (this.#onDisk?.revision !== revision) {
@@ -81,7 +80,7 @@ export class Overseer {
   }
 
   async #revision(): Promise<string> {
-    const { folder } = this.#station
+    const { folder } = this.#control
     try {
       const day = (await listDays(folder, JOURNAL_FILES)).at(-1) ?? ''
       return `${day} ${(await stat(dayPath(folder, JOURNAL_FILES, day))).size}`
@@ -92,12 +91,11 @@ export class Overseer {
   }
 }
 
-function activitiesOf(chat: Chat, language: Language): Activity[] {
-  const words = WORDING[language].step
-  return chat.access.admitted().flatMap((user) => {
-    const work = chat.queue.running(user)
-    if (!work) return []
-    const step = chat.prompts.isWaitingFor(user) ? words.person : describeStep(work.step, words)
-    return { user, message: work.subject.records[0]?.id, startedAt: work.startedAt, step }
-  })
+function activitiesOf(view: View, language: Language): Activity[] {
+  return view.turns().map((turn) => ({
+    user: turn.sender,
+    message: turn.records[0]?.id ?? '',
+    startedAt: turn.startedAt,
+    step: describeProgress(turn, WORDING[language].step),
+  }))
 }

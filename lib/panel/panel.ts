@@ -1,29 +1,29 @@
 import * as v from 'valibot'
-import type { Chat } from '../app/chat.ts'
+import type { Bridge } from '../app/bridge.ts'
+import type { BridgeControl } from '../app/control.ts'
+import { Refused } from '../app/refused.ts'
 import { logTail } from '../report/log.ts'
 import { findTrace, typedId, type Trace } from '../report/trace.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
-import { Refused, RequestSchema, type Answer, type Request } from './api.ts'
-import { Overseer } from './overview.ts'
-import { changeTrust, resend, retry, stopBackground, stopMessage } from './repairs.ts'
+import { RequestSchema, type Answer, type Request } from './api.ts'
+import { OverviewReader } from './overview.ts'
 import { Scan } from './scan.ts'
-import type { Station } from './station.ts'
 
 const LOG_LINES = 200
 
 /** The plugin's side of the panel. */
 export class Panel {
-  readonly #station: Station
+  readonly #control: BridgeControl
   readonly #log: Log
-  readonly #overseer: Overseer
+  readonly #overview: OverviewReader
   readonly #scan: Scan
 
-  constructor(station: Station, log: Log) {
-    this.#station = station
+  constructor(control: BridgeControl, log: Log) {
+    this.#control = control
     this.#log = log
-    this.#overseer = new Overseer(station)
-    this.#scan = new Scan(station, log)
+    this.#overview = new OverviewReader(control)
+    this.#scan = new Scan(control, log)
   }
 
   /** Never rejects. */
@@ -44,20 +44,20 @@ export class Panel {
   }
 
   async #perform(request: Request): Promise<unknown> {
-    const station = this.#station
+    const control = this.#control
     switch (request.action) {
       case 'overview':
-        return this.#overseer.overview(request.language, () => this.#scan.currentView())
+        return this.#overview.overview(request.language, () => this.#scan.currentView())
       case 'diagnostics':
-        return this.#overseer.diagnostics()
+        return this.#overview.diagnostics()
       case 'trace':
         return this.#trace(request.id)
       case 'log':
-        return logTail(station.folder, LOG_LINES, typedId(request.id))
+        return logTail(control.folder, LOG_LINES, typedId(request.id))
       case 'start':
       case 'stop':
       case 'restart':
-        return station[request.action]()
+        return control[request.action]()
       case 'login':
         return this.#scan.begin()
       case 'digits':
@@ -65,37 +65,34 @@ export class Panel {
       case 'cancel-login':
         return this.#scan.dismiss()
       case 'logout':
-        if (station.phase === 'locked') throw new Refused('locked')
+        if (control.phase === 'locked') throw new Refused('locked')
         this.#scan.dismiss()
-        return station.accounts.logOut()
+        return control.accounts.logOut()
       case 'stop-message':
-        return stopMessage(this.#chat, request.id)
-      case 'stop-background':
-        return stopBackground(this.#chat, request.user)
+        return this.#bridge.messages.stop(request.id)
       case 'retry':
-        return retry(this.#chat, request.id)
+        return this.#bridge.messages.retry(request.id)
       case 'resend': {
         const trace = await this.#trace(request.id)
-        const unsent = [...(station.mailboxes?.of(trace.from).items.values() ?? [])]
-        return resend(this.#chat, trace, unsent)
+        return this.#bridge.messages.resend(trace)
       }
       case 'release':
-        return this.#chat.access.admitted().forEach((user) => this.#chat.outbox.release(user))
+        return this.#bridge.messages.release()
       case 'trust':
       case 'distrust':
-        return changeTrust(this.#chat, request.user, request.action === 'trust')
+        return this.#bridge.people.setTypedGuest(request.user, request.action === 'trust')
     }
   }
 
   async #trace(id: string): Promise<Trace> {
-    const found = await findTrace(this.#station.folder, id)
+    const found = await findTrace(this.#control.folder, id)
     if (Array.isArray(found)) throw new Refused('unknown-message')
     return found
   }
 
-  get #chat(): Chat {
-    const { chat } = this.#station
-    if (!chat) throw new Refused('not-running')
-    return chat
+  get #bridge(): Bridge {
+    const { bridge } = this.#control
+    if (!bridge) throw new Refused('not-running')
+    return bridge
   }
 }

@@ -1,34 +1,59 @@
 import { join } from 'node:path'
+import pTimeout from 'p-timeout'
 import * as v from 'valibot'
 import type { Config } from '../config.ts'
-import type { Recipe } from '../dsh/acquire.ts'
-import { HostError } from '../dsh/dsh.ts'
-import type { Host } from '../dsh/host.ts'
-import { sessionPrefix } from '../dsh/session-ids.ts'
-import type { Conversation } from '../queue/agent.ts'
+import type { SessionOptions } from '../dsh/acquire.ts'
+import { HostError } from '../dsh/services.ts'
+import type { Host, Preferences } from '../dsh/host.ts'
+import { isBridgeSession, sessionPrefix } from '../dsh/session-ids.ts'
+import type { Target } from '../journal/message-entries.ts'
+import type { Conversation } from '../dsh/types.ts'
+import { ensureFolder } from '../store/ensure-folder.ts'
+import { isWithin } from '../store/file-names.ts'
 import { localTime } from '../store/files.ts'
 import { StateFile } from '../store/state-file.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Access } from './access.ts'
-import { ChatError } from './chat-error.ts'
+
+/** From the strictest to the most open. */
+export const PERMISSIONS = ['read-only', 'workspace-write', 'danger-full-access']
+
+/** What DSH knows is worth a short wait, and is left out if DSH is stuck. */
+const LOOKUP_MS = 1000
 
 const text = v.optional(v.string())
+const list = v.optional(v.array(v.string()))
 const PersonSchema = v.object({
   /** Ends the id of their own conversation, and changes with each fresh one. */
   generation: text,
   /** The desktop session that they continue instead. */
   bound: text,
-  /** The permission setting that their own conversation was last put under. */
+  /** Their last conversation that was given up for not responding. */
+  abandoned: text,
+  /** The permission that their own conversation was last put under. */
   permission: text,
+  /** The permission that they chose. It stands until the setting is no longer the one that it was chosen `over`. */
+  chosenPermission: v.optional(v.object({ name: v.string(), over: v.string() })),
   model: v.optional(v.object({ provider: v.string(), model: v.string() })),
   cwd: text,
   preset: text,
   prompt: text,
-  /** What the numbers of the last /sessions and /queue stood for. */
-  listedSessions: v.optional(v.array(v.string())),
-  listedMessages: v.optional(v.array(v.string())),
+  away: v.optional(v.boolean()),
+  /** Their conversations that hold reminders. */
+  reminding: list,
+  /** What the numbers of the latest lists stood for. */
+  listedSessions: list,
+  listedMessages: list,
+  listedFolders: list,
+  listedRetries: v.optional(v.object({ ids: v.array(v.string()), at: v.number() })),
+  /** The words that `listedSessions` was searched by. */
+  searched: text,
 })
-const FileSchema = v.object({ people: v.optional(v.record(v.string(), PersonSchema), {}) })
+const FileSchema = v.object({
+  people: v.optional(v.record(v.string(), PersonSchema), {}),
+  /** The `cwd` setting whose folder has been created once. If it goes missing, it was renamed or deleted. */
+  createdCwd: text,
+})
 type PeopleFile = StateFile<v.InferOutput<typeof FileSchema>>
 
 export type PersonState = v.InferOutput<typeof PersonSchema>
@@ -37,9 +62,19 @@ export interface ConversationsSetup {
   folder: string
   config: Config
   wording: Wording
-  host: Host
+  host: Pick<Host, 'open' | 'catalog'>
   access: Access
   tell(sender: string, text: string): void
+}
+
+/** A lookup that fails or is slow gives nothing. */
+export function unlessSlow<T>(lookup: Promise<T>): Promise<T | undefined> {
+  return pTimeout(lookup, { milliseconds: LOOKUP_MS }).catch(() => undefined)
+}
+
+/** Whether an error code says that a session is gone for good. One that is locked comes back. */
+export function isSessionLost(code: string): boolean {
+  return /^(OWN_SESSION_LOST|SESSION_(MISSING|ARCHIVED|UNREADABLE))$/.test(code)
 }
 
 /** Which conversation each sender is in, and with which settings. */
@@ -57,23 +92,50 @@ export class Conversations {
     this.#file = file
   }
 
+  /** After a logout there is no owner, but what is still under way for the last one must not become a guest's. */
+  get lastOwner(): string | undefined {
+    return (this.#lastOwner = this.#setup.access.owner ?? this.#lastOwner)
+  }
+
+  isOwner(sender: string): boolean {
+    return sender === this.lastOwner
+  }
+
+  /** Creates the folder that the `cwd` setting names. A folder of the user's is created the first time only. */
+  async createWorkingFolder(): Promise<void> {
+    const { cwd } = this.#setup.config
+    if (this.#isInDataFolder(cwd)) return ensureFolder(cwd)
+    if (cwd === this.#file.value.createdCwd) return
+    await ensureFolder(cwd)
+    await this.#file.update((file) => ({ ...file, createdCwd: cwd }))
+  }
+
   stateOf(sender: string): PersonState {
     return this.#file.value.people[this.#keyOf(sender)] ?? {}
   }
 
-  update(sender: string, change: PersonState): Promise<void> {
+  update(sender: string, change: PersonState | ((state: PersonState) => PersonState)): Promise<void> {
     const key = this.#keyOf(sender)
-    return this.#file.update(({ people }) => ({ people: { ...people, [key]: { ...people[key], ...change } } }))
+    return this.#file.update((file) => {
+      const state = file.people[key] ?? {}
+      const next = { ...state, ...(typeof change === 'function' ? change(state) : change) }
+      return { ...file, people: { ...file.people, [key]: next } }
+    })
   }
 
-  /** Leaves any binding too. The same `generation` gives the same conversation, so a command may run twice. */
-  startFresh(sender: string, generation = Date.now().toString(36)): Promise<void> {
-    return this.update(sender, { generation, bound: undefined })
+  /**
+   * Makes another conversation the sender's own, under the permission that the present one has. The same `generation`
+   * gives the same conversation, so a command may run twice.
+   */
+  async moveTo(sender: string, generation: string, settings: PersonState = {}): Promise<void> {
+    const facts = await unlessSlow(this.#setup.host.catalog.facts(this.ownId(sender)))
+    await this.#adoptPermission(sender, facts?.permission)
+    await this.update(sender, { ...settings, generation, permission: undefined })
   }
 
   /** What the ids of all of the sender's own conversations begin with. */
   prefixOf(sender: string): string {
-    return sessionPrefix(this.#isOwner(sender) ? 'owner' : 'guest', sender)
+    return sessionPrefix(this.isOwner(sender) ? 'owner' : 'guest', sender)
   }
 
   ownId(sender: string): string {
@@ -84,91 +146,157 @@ export class Conversations {
     return this.stateOf(sender).bound ?? this.ownId(sender)
   }
 
+  /** Where the sender's next message goes. */
+  targetOf(sender: string): Target {
+    const { cwd, preset } = this.optionsOf(sender)
+    return this.stateOf(sender).bound
+      ? { session: this.currentId(sender) }
+      : { session: this.ownId(sender), cwd, preset }
+  }
+
+  /** Whose conversation this is, if the bridge made it. */
+  senderOf(session: string): string | undefined {
+    if (!isBridgeSession(session)) return undefined
+    const known = [...this.#setup.access.admitted(), ...Object.keys(this.#file.value.people).map((key) => key.slice(6))]
+    return known.find((sender) => session.startsWith(this.prefixOf(sender)))
+  }
+
+  /** Whether a session is the desktop's or the owner's own, and so not another person's. */
+  isOwners(session: string): boolean {
+    return !isBridgeSession(session) || (this.lastOwner !== undefined && this.senderOf(session) === this.lastOwner)
+  }
+
   /** Whether the owner continues this desktop session from WeChat. */
   isBound(session: string): boolean {
     const { owner } = this.#setup.access
     return owner !== undefined && this.stateOf(owner).bound === session
   }
 
+  preferencesOf(session: string): Preferences | undefined {
+    const own = this.senderOf(session)
+    const sender = own ?? (isBridgeSession(session) ? undefined : this.lastOwner)
+    return sender
+      ? { instructions: this.stateOf(sender).prompt, model: own ? this.optionsOf(own).model : undefined }
+      : undefined
+  }
+
+  titleOf(session: string): Promise<string | undefined> {
+    return unlessSlow(this.#setup.host.catalog.title(session))
+  }
+
   /** How the sender's own conversation is set up. */
-  recipeOf(sender: string): Recipe {
+  optionsOf(sender: string): SessionOptions {
     const { config, folder, wording } = this.#setup
-    const state = this.stateOf(sender)
-    const isOwner = this.#isOwner(sender)
+    const { chosenPermission: chosen, ...state } = this.stateOf(sender)
+    const isOwner = this.isOwner(sender)
     const cwd = isOwner ? (state.cwd ?? config.cwd) : join(folder, 'guests', this.prefixOf(sender).slice(0, -1))
-    const permission = isOwner || config.permission === 'read-only' ? config.permission : 'workspace-write'
+    const owners = chosen?.over === config.permission ? chosen.name : config.permission
     const name = isOwner ? wording.sidebar.owner : wording.sidebar.guest
     return {
       cwd,
       preset: isOwner ? (state.preset ?? config.agentPreset) : 'standard',
       model: state.model ?? { provider: config.provider, model: config.model },
-      permission,
-      // What the owner chose with /permission stands until the setting itself changes.
-      resetsPermission: !isOwner || state.permission !== permission,
+      permission: isOwner ? owners : stricter(config.permission, 'workspace-write'),
       title: `${name} ${localTime(Date.now()).slice(5, 16)}`,
-      groupTitle: cwd.startsWith(folder) ? name : undefined,
+      groupTitle: this.#isInDataFolder(cwd) ? name : undefined,
     }
   }
 
+  /** Makes a permission that of the sender's own conversations from now on. */
+  choosePermission(sender: string, name: string): Promise<void> {
+    return this.update(sender, {
+      chosenPermission: { name, over: this.#setup.config.permission },
+      permission: undefined,
+    })
+  }
+
   /** Opens a session for a turn. If it is lost for good, the sender is moved on, so that their next message works. */
-  async enter(sender: string, session = this.currentId(sender)): Promise<Conversation> {
+  async enter(sender: string, wanted?: Target): Promise<Conversation> {
+    const isAbandoned = wanted !== undefined && wanted.session === this.stateOf(sender).abandoned
+    const target = isAbandoned && wanted.cwd === this.targetOf(sender).cwd ? undefined : wanted
+    const session = target?.session ?? this.currentId(sender)
     try {
-      return await this.reach(sender, session)
+      return await this.reach(sender, target)
     } catch (error) {
-      // One that another DSH has open comes back when that lets go.
-      const isLost = error instanceof HostError && error.code.startsWith('SESSION_') && error.code !== 'SESSION_LOCKED'
-      if (!isLost || session !== this.currentId(sender)) throw error
+      if (!(error instanceof HostError) || !isSessionLost(error.code) || session !== this.currentId(sender)) throw error
       if (session !== this.ownId(sender)) {
         await this.update(sender, { bound: undefined })
         throw error
       }
-      await this.startFresh(sender)
-      if (error.code !== 'SESSION_ARCHIVED') throw new ChatError('OWN_SESSION_LOST', error.message)
+      await this.moveTo(sender, Date.now().toString(36))
+      if (error.code !== 'SESSION_ARCHIVED') throw new HostError('OWN_SESSION_LOST', error.message)
       this.#setup.tell(sender, this.#setup.wording.notice.archived)
       return this.reach(sender)
     }
   }
 
   /** Opens a session, and changes nothing if that fails. */
-  async reach(sender: string, session = this.currentId(sender)): Promise<Conversation> {
+  async reach(sender: string, target: Target = { session: this.currentId(sender) }): Promise<Conversation> {
     const { host } = this.#setup
-    if (session !== this.ownId(sender)) {
-      if (!this.#isOwner(sender)) throw new ChatError('OWNER_ONLY')
-      return host.open(session, sender)
+    const { session } = target
+    if (!session.startsWith(this.prefixOf(sender))) {
+      if (!this.isOwner(sender) || isBridgeSession(session)) throw new HostError('OWNER_ONLY', '')
+      return host.open(session)
     }
-    const recipe = this.recipeOf(sender)
-    const conversation = await host.open(session, sender, recipe)
-    if (this.stateOf(sender).permission !== recipe.permission) {
-      await host.flush(session)
-      await this.update(sender, { permission: recipe.permission })
-    }
+    const own = this.optionsOf(sender)
+    const isCurrent = session === this.ownId(sender)
+    // An earlier conversation that does not exist is created only if its folder is known.
+    const cwd = target.cwd ?? (isCurrent ? own.cwd : '')
+    if (this.#isInDataFolder(cwd)) await ensureFolder(cwd)
+    const conversation = await host.open(session, { ...own, cwd, preset: target.preset ?? own.preset })
+    await this.#applyPermission(sender, conversation, isCurrent)
     return conversation
-  }
-
-  /** Listens to the sender's own conversation before they write, if its agent is live. */
-  rejoin(sender: string): void {
-    this.#setup.host.rejoin(this.ownId(sender), sender, this.recipeOf(sender))
   }
 
   /** Moves the sender on from a session that does not respond. Gives whether they were still in it. */
   async abandon(sender: string, session = this.currentId(sender)): Promise<boolean> {
-    if (session !== this.currentId(sender)) return false
-    await this.startFresh(sender)
+    if (!this.#setup.access.roleOf(sender) || session !== this.currentId(sender)) return false
+    const abandoned = session === this.ownId(sender) ? session : undefined
+    await this.moveTo(sender, Date.now().toString(36), { bound: undefined, abandoned })
     return true
+  }
+
+  /** Keeps track of the conversations that have to be woken at a start. */
+  async noteReminders({ id, hasReminders, lastSpeaker }: Conversation): Promise<void> {
+    const sender = this.senderOf(id) ?? (lastSpeaker === 'wechat' && this.isOwners(id) ? this.lastOwner : undefined)
+    if (!sender || (this.stateOf(sender).reminding ?? []).includes(id) === hasReminders) return
+    await this.update(sender, ({ reminding = [] }) => ({
+      reminding: [...reminding.filter((other) => other !== id), ...(hasReminders ? [id] : [])],
+    }))
   }
 
   settled(): Promise<void> {
     return this.#file.settled()
   }
 
-  /** After a logout there is no owner, but what is still under way for the last one must not become a guest's. */
-  #isOwner(sender: string): boolean {
-    this.#lastOwner = this.#setup.access.owner ?? this.#lastOwner
-    return sender === this.#lastOwner
+  async #applyPermission(sender: string, conversation: Conversation, isCurrent: boolean): Promise<void> {
+    const actual = conversation.permission
+    if (isCurrent) await this.#adoptPermission(sender, actual)
+    const chosen = this.optionsOf(sender).permission
+    const wanted = isCurrent ? chosen : stricter(chosen, actual ?? chosen)
+    if (actual !== wanted) conversation.setPermission(wanted)
+    if (!isCurrent || this.stateOf(sender).permission === wanted) return
+    await conversation.flush()
+    await this.update(sender, { permission: wanted })
+  }
+
+  /** A permission that the owner has set at the desktop, in their own conversation, counts as their choice. */
+  async #adoptPermission(sender: string, actual: string | undefined): Promise<void> {
+    const { permission } = this.optionsOf(sender)
+    const isChanged = this.stateOf(sender).permission === permission && actual !== undefined && actual !== permission
+    if (isChanged && this.isOwner(sender)) await this.choosePermission(sender, actual)
+  }
+
+  #isInDataFolder(path: string): boolean {
+    return path !== '' && isWithin(this.#setup.folder, path)
   }
 
   /** By role too, so that an owner who becomes a guest takes nothing along. */
   #keyOf(sender: string): string {
-    return `${this.#isOwner(sender) ? 'owner' : 'guest'} ${sender}`
+    return `${this.isOwner(sender) ? 'owner' : 'guest'} ${sender}`
   }
+}
+
+function stricter(one: string, other: string): string {
+  return PERMISSIONS.find((name) => name === one || name === other) ?? one
 }

@@ -1,4 +1,4 @@
-import type { Choice } from '../dsh/prompts.ts'
+import type { Choice } from './registry.ts'
 import { plain } from '../text/format.ts'
 import { pickByNumber } from '../text/slash.ts'
 

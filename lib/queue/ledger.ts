@@ -1,95 +1,57 @@
 import { isMessageEntry, type Entry, type MessageEntry, type Stamp } from '../journal/entries.ts'
-import type { Arrival, Attempt, Ending, Extras } from '../journal/message-entries.ts'
+import type { Arrival, Attempt, Ending, Failure } from '../journal/message-entries.ts'
 import type { Projection } from '../journal/projection.ts'
-import { advance, IllegalTransitionError, isState, isTerminal, type State } from './machine.ts'
+import { leadOf, type MessageRecord, type Unanswered } from '../journal/records.ts'
+import { advance, IllegalTransitionError, isState, isTerminal } from './machine.ts'
 
-const RECENT_MESSAGES = 100
-/** `writtenAt` rests on the server's time, which comes in whole seconds and over a network. */
-const TIME_DOUBT_MS = 10_000
+const MOST_RECENT = 100
+const MOST_UNANSWERED = 100
 
-/** Where one message is. */
-export interface MessageRecord {
-  readonly id: string
-  readonly arrival: Arrival & Stamp
-  readonly day: string
-  state: State
-  /** When it entered this state. */
-  since: string
-  /** Set once it has been queued. */
-  extras?: Extras
-  attempt?: Attempt
-  outcome?: Ending
-  /** A journal line that may have been about this message is missing. */
-  inDoubt?: boolean
-}
+/** A request that failed with one of these would fail in the same way again. */
+const NOT_RETRIABLE = ['OWNER_ONLY', 'DESKTOP_ONLY', 'COMMAND_REFUSED']
 
-/** When the user sent a message, by this computer's clock. */
-export function writtenAt({ arrival }: MessageRecord): number {
-  return Date.parse(arrival.at) - (arrival.lagMs ?? 0)
-}
-
-/** Whether the user had sent `record` when they sent `command`, which WeChat may have delivered much later. */
-export function precedes(record: MessageRecord, command: MessageRecord): boolean {
-  const isLate = (command.arrival.lagMs ?? 0) > TIME_DOUBT_MS
-  return record.arrival.n < command.arrival.n && !(isLate && writtenAt(record) > writtenAt(command) + TIME_DOUBT_MS)
-}
-
-/** The id of the message that leads the turn this one is part of. */
-export function leadOf(record: MessageRecord): string {
-  return record.attempt?.with ?? record.outcome?.with ?? record.id
-}
-
-interface LaneState {
-  sender: string
-  records: Set<MessageRecord>
-  unanswered: MessageRecord[]
+interface SenderState {
+  /** The unfinished messages that take their turn, oldest first. */
+  lane: Set<MessageRecord>
+  /** Oldest first. */
+  unanswered: Unanswered[]
+  /** The id of the record that led the latest turn handed to the agent. */
   latestTurn?: string
+  /** When the agent last answered. */
+  answeredAt?: number
 }
 
-/** The state of every message, as the journal has it. Of a finished message, little more than its id is kept. */
-export class Ledger implements Projection {
-  /** Unfinished messages, oldest first. */
+type Saved = Pick<Ledger, 'open' | 'recent' | 'totals' | 'senders' | 'lastEntryAt'>
+
+/** The state of every unfinished message and of the latest finished ones, as the journal has it. */
+export class Ledger implements Projection<Saved> {
+  /** Unfinished records, oldest first. */
   readonly open = new Map<string, MessageRecord>()
-  /** The latest finished messages, oldest first. */
+  /** The latest finished records, oldest first. */
   readonly recent: MessageRecord[] = []
   readonly totals = { replied: 0, failed: 0, timeout: 0, stopped: 0 }
+  readonly senders = new Map<string, SenderState>()
+  lastEntryAt: string | undefined
 
-  readonly #lanes = new Map<string, LaneState>()
-
-  save(): object {
-    return { open: this.open, recent: this.recent, totals: this.totals, lanes: this.#lanes }
+  of(sender: string): Readonly<SenderState> {
+    return this.senders.get(sender) ?? { lane: new Set(), unanswered: [] }
   }
 
-  restore({ lanes, ...rest }: { lanes: Map<string, LaneState> }): void {
-    Object.assign(this, rest)
-    for (const [sender, lane] of lanes) this.#lanes.set(sender, lane)
-  }
-
-  /** The id of the message that led the latest turn handed to the sender's agent. */
-  latestTurn(sender: string): string | undefined {
-    return this.#lanes.get(sender)?.latestTurn
-  }
-
-  /** A sender's unfinished messages that take their turn, oldest first. */
   lane(sender: string): ReadonlySet<MessageRecord> {
-    return this.#lanes.get(sender)?.records ?? new Set()
-  }
-
-  /** The messages of the sender's latest turn that went without an answer, until they are retried. */
-  lastUnanswered(sender: string): readonly MessageRecord[] {
-    return this.#lanes.get(sender)?.unanswered ?? []
+    return this.of(sender).lane
   }
 
   apply(entry: Entry, day: string): void {
+    this.lastEntryAt = entry.at
+    if (entry.type === 'downtime') for (const record of this.open.values()) record.downMs += entry.ms
     if (!isMessageEntry(entry)) return
-    // A damaged first line must show as a gap, and not pass for a later line of a message that has expired.
+    // A damaged first entry must show as a gap, and not pass for a later entry of a message that has expired.
     if (!isState(entry.state)) throw new IllegalTransitionError(`there is no state ${entry.state}`)
     if (entry.state === 'received') return this.#receive(entry, day)
     const record = this.open.get(entry.id)
     if (record) this.#change(record, entry)
-    else if (this.recent.some(({ id }) => id === entry.id))
-      throw new IllegalTransitionError(`message ${entry.id} has ended`)
-    // Otherwise the message's first line has expired.
+    else if (this.recent.some(({ id }) => id === entry.id)) throw new IllegalTransitionError(`${entry.id} has ended`)
+    // Otherwise the message's first entry has expired.
   }
 
   gap(): void {
@@ -97,56 +59,112 @@ export class Ledger implements Projection {
   }
 
   oldestDay(): string | undefined {
-    return this.open.values().next().value?.day
+    return Array.from(this.open.values(), (record) => (record.retried?.sources[0] ?? record).day).sort()[0]
+  }
+
+  save(): Saved {
+    const { open, recent, totals, senders, lastEntryAt } = this
+    return { open, recent, totals, senders, lastEntryAt }
+  }
+
+  restore(saved: Saved): void {
+    Object.assign(this, saved)
+  }
+
+  #stateOf(sender: string): SenderState {
+    const state = this.of(sender)
+    this.senders.set(sender, state)
+    return state
   }
 
   #receive(arrival: Arrival & Stamp, day: string): void {
-    const { id, from, text } = arrival as Partial<Arrival>
+    const { id, from, text, kind, lagMs = 0, retryOf } = arrival as Partial<Arrival>
     if (typeof id !== 'string' || typeof from !== 'string' || typeof text !== 'string') {
-      throw new TypeError('a received line lacks its id, sender or text')
+      throw new TypeError('a received entry lacks its id, sender or text')
     }
     if (this.open.has(id)) throw new IllegalTransitionError(`message ${id} was already received`)
-    const record: MessageRecord = { id, arrival, day, state: 'received', since: arrival.at }
-    const lane = this.#lanes.get(from) ?? { sender: from, records: new Set(), unanswered: [] }
-    this.#lanes.set(from, lane)
-    if (arrival.kind !== 'control') lane.records.add(record)
+    const record: MessageRecord = { id, arrival, day, state: 'received', since: arrival.at, downMs: lagMs }
     this.open.set(id, record)
+    if (kind !== 'control' && kind !== 'turn') this.#stateOf(from).lane.add(record)
+    if (kind === 'retry') this.#takeOver(record, retryOf)
   }
 
-  #change(record: MessageRecord, line: Exclude<MessageEntry, { state: 'received' }>): void {
+  #change(record: MessageRecord, entry: Exclude<MessageEntry, { state: 'received' }>): void {
+    const wasRunning = record.state === 'running'
     try {
-      record.state = advance(record.state, line.state)
+      record.state = advance(record.state, entry.state)
     } catch (error) {
       if (!record.inDoubt) throw error
-      // The step between is the missing line. An ending is believed; anything else leaves the doubt.
-      if (!isTerminal(line.state)) return
-      record.state = line.state
+      // The step between is the missing entry. An ending is believed; anything else leaves the doubt.
+      if (!isTerminal(entry.state)) return
+      record.state = entry.state
     }
-    record.since = line.at
-    if (line.state === 'running') return
+    record.since = entry.at
+    if (entry.state === 'running') return
     record.inDoubt = false
-    if (line.state === 'queued') record.extras = line.extras ?? {}
-    else if (line.state === 'delivered') this.#deliver(record, line)
-    else this.#finish(record, line)
+    if (entry.state === 'queued')
+      Object.assign(record, { extras: entry.extras ?? {}, redo: entry.redo, session: entry.extras?.quote?.session })
+    else if (entry.state === 'delivered') this.#deliver(record, entry)
+    else this.#finish(record, entry, wasRunning)
   }
 
-  #deliver(record: MessageRecord, attempt: Attempt): void {
+  #deliver(record: MessageRecord, attempt: Attempt & Stamp): void {
     record.attempt = attempt
-    const lane = this.#lanes.get(record.arrival.from)
-    const retryOf = attempt.retryOf ?? record.arrival.retryOf
-    if (!lane) return
-    lane.latestTurn = leadOf(record)
-    if (lane.unanswered.some(({ id }) => id === retryOf)) lane.unanswered = []
+    if (!attempt.joins) this.#stateOf(record.arrival.from).latestTurn = leadOf(record)
+    if (attempt.retryOf) this.#takeOver(record, attempt.retryOf)
   }
 
-  #finish(record: MessageRecord, outcome: Ending): void {
+  #takeOver(retry: MessageRecord, id: string | undefined): void {
+    const { unanswered } = this.#stateOf(retry.arrival.from)
+    const index = unanswered.findIndex((request) => request.id === id)
+    if (index >= 0) retry.retried = unanswered.splice(index, 1)[0]
+  }
+
+  #finish(record: MessageRecord, entry: MessageEntry & Ending, wasRunning: boolean): void {
+    // The reply stays in the journal and the outbox alone, as it may be megabytes long.
+    const outcome = { ...entry, out: undefined }
     record.outcome = outcome
     this.open.delete(record.id)
     this.totals[outcome.state]++
-    if (this.recent.push(record) > RECENT_MESSAGES) this.recent.shift()
-    const lane = this.#lanes.get(record.arrival.from)
-    if (!lane?.records.delete(record) || outcome.state === 'replied') return
-    if (record.arrival.kind === 'command' && !record.attempt) return
-    lane.unanswered = [...lane.unanswered.filter((other) => leadOf(other) === leadOf(record)), record]
+    if (this.recent.push(record) > MOST_RECENT) this.recent.shift()
+
+    const state = this.#stateOf(record.arrival.from)
+    const isAnswer = outcome.state === 'replied' && record.attempt !== undefined && !record.attempt.native
+    if (isAnswer) state.answeredAt = Date.parse(entry.at)
+    if (!state.lane.delete(record)) return
+    if (record.arrival.kind === 'command' && !record.attempt) {
+      const behind = state.unanswered.filter(({ n, isPinned }) => n > record.arrival.n && !isPinned)
+      for (const request of behind) request.target = outcome.target ?? request.target
+    } else if (outcome.state !== 'replied') {
+      keepUnanswered(state.unanswered, record, outcome, wasRunning)
+    } else if (isAnswer) {
+      for (const request of state.unanswered) request.isSuperseded = true
+    }
   }
+}
+
+function keepUnanswered(
+  list: Unanswered[],
+  record: MessageRecord,
+  failure: Ending & Failure,
+  wasRunning: boolean,
+): void {
+  if (failure.state === 'failed' && NOT_RETRIABLE.includes(failure.error.code)) return
+  if (failure.state === 'stopped' && failure.reason === 'revoked') return
+  const { arrival, attempt, redo, retried } = record
+  const together = list.findLast(({ id }) => id === leadOf(record))
+  if (together) return void together.sources.push(record)
+  const request: Unanswered = {
+    id: record.id,
+    n: arrival.n,
+    sources: [...(retried?.sources ?? [record])],
+    materials: attempt?.redo ?? redo?.materials ?? retried?.materials,
+    failure,
+    endedAt: Date.parse(record.since),
+    target: failure.target ?? (attempt && { session: attempt.session }),
+    isPinned: (attempt ?? retried ?? record.session) !== undefined,
+    wasRunning,
+    isSuperseded: false,
+  }
+  if (list.push(request) > MOST_UNANSWERED) list.shift()
 }

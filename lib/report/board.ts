@@ -1,6 +1,8 @@
+import { isPassing } from '../outbox/item.ts'
 import type { JournalState } from './state.ts'
-import type { Ledger, MessageRecord } from '../queue/ledger.ts'
-import type { Outcome } from '../journal/message-entries.ts'
+import type { MessageRecord } from '../journal/records.ts'
+import type { Ledger } from '../queue/ledger.ts'
+import type { Outcome, TurnOrigin } from '../journal/message-entries.ts'
 import type { State } from '../queue/machine.ts'
 import { excerpt } from '../text/format.ts'
 
@@ -19,6 +21,8 @@ export interface Row {
   since: string
   cause?: string
   retryOf?: string
+  /** What began it, if it is a turn that no message began. */
+  origin?: TurnOrigin
   /** Some of its answer is still in the outbox. */
   unsent: boolean
 }
@@ -36,7 +40,7 @@ export interface Board {
 }
 
 export function boardOf({ ledger, mailboxes }: Pick<JournalState, 'ledger' | 'mailboxes'>): Board {
-  const unsent = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()].filter((item) => item.day))
+  const unsent = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()].filter((item) => !isPassing(item)))
   const unsentFor = new Set(unsent.map((item) => item.message))
   const rowOf = (record: MessageRecord): Row => {
     const { id, arrival, attempt, state, since, outcome } = record
@@ -49,6 +53,7 @@ export function boardOf({ ledger, mailboxes }: Pick<JournalState, 'ledger' | 'ma
       since,
       cause: outcome && causeOf(outcome),
       retryOf: attempt?.retryOf ?? arrival.retryOf,
+      origin: arrival.origin,
       unsent: unsentFor.has(id),
     }
   }

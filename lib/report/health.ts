@@ -1,11 +1,9 @@
 import type { MailboxStatus } from '../outbox/outbox.ts'
 import type { Health } from '../protocol/health.ts'
 import type { FindingKind } from '../text/wording/report.ts'
+import type { LoginState } from '../wechat/accounts.ts'
 
 export const STARTUP_ERROR_FILE = 'startup-error.txt'
-
-/** Where the login in force came from. An `unsaved` one could not be put into the credential store. */
-export type LoginState = 'none' | 'damaged' | 'stored' | 'environment' | 'unsaved'
 
 export type Level = 'good' | 'pending' | 'warning' | 'bad'
 

@@ -1,4 +1,5 @@
 import { isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
+import type { TurnOrigin } from '../journal/message-entries.ts'
 import type { State } from '../queue/machine.ts'
 import { searchJournal } from '../journal/reader.ts'
 import { isPassing } from '../outbox/item.ts'
@@ -21,6 +22,7 @@ export interface Trace {
   text: string
   files: string[]
   retryOf?: string
+  origin?: TurnOrigin
   /** The message whose turn and answer this one shares. */
   mergedWith?: string
   steps: TraceStep[]
@@ -51,7 +53,7 @@ export async function findTrace(folder: string, ending: string): Promise<Trace |
   const changes = lines.filter(isMessageEntry).filter((line) => line.id === id)
   const attempt = changes.findLast((line) => line.state === 'delivered')
   const files = changes.find((line) => line.state === 'queued')?.extras?.files ?? []
-  const mergedWith = attempt?.with
+  const mergedWith = changes.map((line) => ('with' in line ? line.with : undefined)).findLast(Boolean)
   const answerLines = mergedWith ? await searchJournal(folder, JSON.stringify(mergedWith)) : lines
   return {
     id,
@@ -59,6 +61,7 @@ export async function findTrace(folder: string, ending: string): Promise<Trace |
     text: attempt?.redo?.map(({ text }) => text).join('\n') ?? arrival.text,
     files: files.map(({ name, kind }) => name ?? kind),
     retryOf: attempt?.retryOf ?? arrival.retryOf,
+    origin: arrival.origin,
     mergedWith,
     steps: changes.map((line, index) => stepOf(line, changes[index + 1])),
     ...followAnswer(mergedWith ?? id, answerLines),

@@ -107,8 +107,3 @@ export function protectBubble(bubble: string): string {
   }
   return result + text.slice(copied)
 }
-
-/** Only trims: every text is made safe for the phone when it is cut into bubbles. */
-export function forWeChat(markdown: string): string {
-  return markdown.trim()
-}

@@ -1,10 +1,12 @@
 import pLimit from 'p-limit'
 import type { Credentials } from '../dsh/credentials.ts'
 import { accountFromEnvironment, parseAccount, type Account } from '../protocol/account.ts'
-import type { LoginState } from '../report/health.ts'
 import { faultOf } from '../store/errors.ts'
 import type { HandOver } from '../store/hand-over.ts'
 import type { Log } from '../store/log.ts'
+
+/** Where the login in force came from. An `unsaved` one could not be put into the credential store. */
+export type LoginState = 'none' | 'damaged' | 'stored' | 'environment' | 'unsaved'
 
 export interface AccountsSetup {
   credentials: Credentials

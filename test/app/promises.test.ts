@@ -74,6 +74,11 @@ async function play(folder: string, events: any[]) {
     const { length } = events
     await pass(length * MINUTE)
     for (let round = 0; round < length; round++) {
+      // What /next no longer continues is resent from the panel.
+      for (const { to, items } of bridge.mailboxes.all()) {
+        for (const { aside, message } of [...items.values()])
+          if (aside === 'earlier') bridge.chat.outbox.resend(to, message)
+      }
       const waiting = [OWNER, GUEST].filter((user) => {
         const { held, aside } = bridge.chat.outbox.status(user)
         return held + aside > 0

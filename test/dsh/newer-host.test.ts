@@ -77,6 +77,7 @@ it('makes agents and unloads where the root context cannot be reached at all', a
   const root = new Context()
   const created = agentOf(root, 'new')
   root.provide('agents', { get: () => undefined, create: async () => ({ agent: created }) })
+  root.provide('sessionPersistence', { stat() {} })
   root.provide('sessionQuery', { readSession: async () => fail({ code: 'SESSION_QUERY_SESSION_NOT_FOUND' }) })
   root.provide('agentDefaultModel', { currentSelection: () => ({ provider: 'p', model: 'm' }) })
   root.provide('permissionPresets', { set() {} })

@@ -28,8 +28,8 @@ it('opens a data folder of format 1 whole, and carries out what waits in it', as
 
   phone.say('/next')
   expect(String((await phone.waitFor(({ name }) => name === '报告.txt')).bytes)).toBe('The report.\n')
-  expect(said(rig)).toEqual([
-    'A story that was set aside.',
+  // The story that was stopped before these is left on the computer. A late answer begins with its time.
+  expect(said(rig).map((text) => text.replace(/^\(Written .*\)\n\n/, ''))).toEqual([
     'Here is deliverables/报告.txt',
     'Compared.',
     'echo: This one waits',

@@ -158,7 +158,7 @@ describe.concurrent('logging in from the command line', () => {
     const running = await startCli(rig.home, ['login', '--base-url', baseUrl], { LC_ALL: 'zh_CN.UTF-8' })
     const second = await scanner.confirm()
     expect(await running.ended).toBe(0)
-    expect(running.stdout).toContain('桥接已经用上新的登录')
+    expect(running.stdout).toContain('微信桥已经用上新的登录')
     expect(filesHolding(rig.home, second.token)).toEqual([STORE])
     expect(await rig.ask('two')).toBe('echo: two')
   })

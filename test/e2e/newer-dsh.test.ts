@@ -47,7 +47,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     expect(await reply('/yes')).toContain('Result: Allow')
     const guest = rig.wechat.phoneOf(GUEST)
     guest.say('browse')
-    await guest.waitFor('Result: Deny')
+    await guest.waitFor('Result: Error: Only the owner')
 
     place(rig, 'deliverables/slides.pdf', 'slides')
     const outside = place(rig, 'SOUL.md', 'private')

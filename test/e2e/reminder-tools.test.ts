@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest'
 import { call, startRig } from '../support/e2e.ts'
 import { turnAtDesktop } from '../support/remote.ts'
 
-const plugins = [new URL('../support/reminders-plugin.mjs', import.meta.url)]
 const ANN = 'o9Ann@im.wechat'
 const TOOLS = ['schedule_create', 'schedule_delete', 'schedule_list']
 const USERS_OWN = { insert: [{ id: 'schedule', name: '@deepseek-ai/dsh-schedule' }] }
@@ -19,7 +18,7 @@ async function remind(rig, seconds) {
 
 describe.concurrent("DSH's scheduler on a host that ships it unmounted", () => {
   it("reminds the owner on the phone, and is in nobody else's conversation", async () => {
-    const rig = await startRig({ plugins, config: { allowFrom: [ANN] } })
+    const rig = await startRig({ config: { allowFrom: [ANN] } })
     expect(reminderTools(await remind(rig, 1))).toEqual(TOOLS)
     await rig.phone.waitFor('该喝水了')
     expect(reminded(rig)).toHaveLength(1)
@@ -30,7 +29,7 @@ describe.concurrent("DSH's scheduler on a host that ships it unmounted", () => {
   })
 
   it('keeps a reminder through a restart, and leaves the conversation whole when the plugin goes', async () => {
-    const rig = await startRig({ plugins })
+    const rig = await startRig()
     const { sessionId } = await remind(rig, 3600)
     const setEnabled = (isOn) => rig.configure({}, [{ id: 'wechat-queue', disabled: !isOn }])
     await rig.stop()
@@ -48,7 +47,7 @@ describe.concurrent("DSH's scheduler on a host that ships it unmounted", () => {
   })
 
   it.each(['before the start', 'while DSH runs'])('gives way to one that the user mounts %s', async (when) => {
-    const rig = await startRig({ plugins, patches: when === 'before the start' ? [USERS_OWN] : [] })
+    const rig = await startRig({ patches: when === 'before the start' ? [USERS_OWN] : [] })
     if (when === 'while DSH runs') await rig.configure({}, [USERS_OWN])
     expect(reminderTools(await remind(rig, 1))).toEqual(TOOLS)
     await rig.phone.waitFor('该喝水了')

@@ -225,27 +225,20 @@ describe('upload', () => {
     expect(phone.bubbles).toMatchObject([{ kind: 'file', size: 0 }])
   })
 
-  test.for<['getuploadurl' | 'upload', Reply, string, number]>([
-    ['getuploadurl', { json: { ret: -1 } }, 'refused', 1],
-    ['getuploadurl', { json: {} }, 'refused', 1],
-    ['getuploadurl', { json: { errcode: -14 } }, 'logged-out', 1],
-    ['getuploadurl', { status: 502 }, 'network', 3],
-    ['upload', { status: 400 }, 'refused', 1],
-    ['upload', { status: 500 }, 'network', 3],
-    ['upload', { status: 200 }, 'network', 3],
-  ])('%s answering %j fails as %s after %i tries', async ([endpoint, reply, code, tries]) => {
+  test.for<['getuploadurl' | 'upload', Reply, string]>([
+    ['getuploadurl', { json: { ret: -1 } }, 'refused'],
+    ['getuploadurl', { json: {} }, 'refused'],
+    ['getuploadurl', { json: { errcode: -14 } }, 'logged-out'],
+    ['getuploadurl', { status: 502 }, 'network'],
+    ['upload', { status: 400 }, 'refused'],
+    ['upload', { status: 500 }, 'network'],
+    ['upload', { status: 200 }, 'network'],
+  ])('%s answering %j fails as %s, in one attempt', async ([endpoint, reply, code]) => {
     const { wechat, upload, folder } = await transfers()
     wechat.intercept(endpoint, () => reply)
     expect(await failure(upload('a.pdf', Buffer.from('small')))).toBe(code)
-    expect(wechat.requestsTo(endpoint)).toHaveLength(tries)
+    expect(wechat.requestsTo(endpoint)).toHaveLength(1)
     expect(await readdir(folder)).toEqual(['file'])
-  })
-
-  test('succeeds at the third try', async () => {
-    const { wechat, upload } = await transfers()
-    const mishaps: Reply[] = [{ drop: true }, { status: 500 }]
-    wechat.intercept('upload', () => mishaps.shift())
-    expect(await upload('a.pdf')).toMatchObject({ file_item: { len: '100000' } })
   })
 
   test('a hung upload has a deadline', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import type { FinalResult, Turn, TurnResult } from '../../lib/queue/agent.ts'
+import type { FinalResult, Turn, TurnResult } from '../../lib/dsh/types.ts'
 import { planRecovery, unrecoverable, wasInterrupted } from '../../lib/queue/recovery.ts'
 
 const attempt = (number: number) => ({ session: 's', dshId: 'id', attempt: number })

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
-import type { Step, Turn } from '../../lib/queue/agent.ts'
+import type { Step, Turn } from '../../lib/dsh/types.ts'
 import { Watchdog, type Limits } from '../../lib/queue/watchdog.ts'
 
 const SECOND = 1000

@@ -18,6 +18,8 @@ export interface ModelRequest {
   prompt: string
   /** All such messages: what the agent remembers being asked, `prompt` last. */
   prompts: string[]
+  /** What the bridge says of when `prompt` was written, which `prompt` leaves out. */
+  written?: string
   /** How many times the model has answered since `prompt`. */
   step: number
   system: string
@@ -91,6 +93,8 @@ const CONTEXT_NOTES = [
   'Attached image(s) from tool result',
 ]
 
+const TIME_NOTE = /\n\[Written (.*)\]/
+
 const partsOf = ({ content }: WireMessage) => (typeof content === 'string' ? [{ text: content }] : content)
 const textOf = (message: WireMessage) =>
   partsOf(message)
@@ -101,11 +105,13 @@ const isPrompt = (message: WireMessage) =>
 
 function describe(incoming: IncomingMessage, body: any): ModelRequest {
   const messages: WireMessage[] = body.messages
-  const prompts = messages.filter(isPrompt).map(textOf)
+  const asked = messages.filter(isPrompt).map(textOf)
+  const prompts = asked.map((text) => text.replace(TIME_NOTE, ''))
   const turn = messages.slice(messages.findLastIndex(isPrompt))
   return {
     prompt: prompts.at(-1) ?? '',
     prompts,
+    written: TIME_NOTE.exec(asked.at(-1) ?? '')?.[1],
     step: turn.filter(({ role }) => role === 'assistant').length,
     system: messages
       .filter(({ role }) => role === 'system')

@@ -17,6 +17,10 @@ export async function exchange(phone: Phone, text: string, expected: BubbleMatch
   return (await phone.waitFor(expected, { after })).text ?? ''
 }
 
+/** Waits until the bridge has WeChat's receipt for this many cards in all. An answer written sooner does not count. */
+export const cardsShown = (rig: Rig, count: number) =>
+  rig.until(() => rig.journal().filter(({ type, event }) => type === 'prompt' && event === 'shown').length >= count)
+
 /** Says `text`, waits for the model's echo, and gives the request behind it. */
 export async function turnFrom(rig: Rig, text: string, phone = rig.phone) {
   await exchange(phone, text, `echo: ${text}`)

@@ -25,18 +25,20 @@ type Route = (typeof ROUTES)[number]
 
 export function connect(rpc: () => Rpc): Call {
   let known: Route | undefined
-  const sendBy = async (route: Route, request: Request): Promise<Answer> => {
-    const result = await rpc().call(route[0], route[1], request)
-    if (!result.ok) throw new Error(result.error.message)
-    known = route
-    return result.value
+  const send = async (request: Request): Promise<Answer> => {
+    const causes = new Set<string>()
+    for (const route of known ? [known] : ROUTES) {
+      try {
+        const result = await rpc().call(route[0], route[1], request)
+        if (!result.ok) throw new Error(result.error.message)
+        known = route
+        return result.value
+      } catch (error) {
+        causes.add(messageOf(error))
+      }
+    }
+    throw new Error(pageWords().panel.unreachable([...causes].join('; ')))
   }
-  const send = (request: Request): Promise<Answer> =>
-    // The first request only reads, so it does no harm to make it by both routes.
-    Promise.any((known ? [known] : ROUTES).map((route) => sendBy(route, request))).catch((failure: unknown) => {
-      const causes = new Set((failure as AggregateError).errors.map(messageOf))
-      throw new Error(pageWords().panel.unreachable([...causes].join('; ')))
-    })
   return async <Asked extends Request>(request: Asked) => {
     const answer = await send(request)
     if ('refusal' in answer) throw new Error(`${pageWords().panel.refusal[answer.refusal]} ${answer.detail}`.trim())

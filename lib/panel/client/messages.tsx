@@ -1,6 +1,6 @@
 import * as React from 'react'
 import type { Row } from '../../report/board.ts'
-import { duration, shortId } from '../../text/wording/report.ts'
+import { caption, duration, shortId } from '../../text/wording/report.ts'
 import { Action, type Shared } from './controls.tsx'
 import { Timeline } from './timeline.tsx'
 import { clock, pageWords } from './words.ts'
@@ -8,12 +8,11 @@ import { clock, pageWords } from './words.ts'
 type Props = Shared & { showLog: (id: string) => void }
 
 export function Messages(props: Props): React.ReactNode {
-  const { overview, act } = props
-  const { board, activities, now } = overview
+  const { overview } = props
+  const { board } = overview
   const { panel, report } = pageWords()
   const words = panel.messages
   const [opened, setOpened] = React.useState<string>()
-  const background = activities.filter(({ message }) => !message)
   const rowsOf = (rows: Row[]): React.ReactNode[] =>
     rows.map((row) => (
       <Message
@@ -24,7 +23,7 @@ export function Messages(props: Props): React.ReactNode {
         toggle={() => setOpened(row.id === opened ? undefined : row.id)}
       />
     ))
-  const hasWork = board.openCount + background.length > 0
+  const hasWork = board.openCount > 0
   if (overview.phase === 'starting') return <p className="wq-empty">{panel.loading}</p>
   if (!hasWork && board.recent.length === 0)
     return <p className="wq-empty">{overview.health[0]?.kind === 'connected' ? words.writeFirst : words.none}</p>
@@ -38,20 +37,6 @@ export function Messages(props: Props): React.ReactNode {
             {overview.phase === 'running' || overview.phase === 'locked' ? words.open : words.paused}
           </li>
         ),
-        ...background.map(({ user, startedAt, step }) => (
-          <li key={user} className="wq-line">
-            <div className="wq-summary">
-              <span className="wq-state" data-state="running">
-                {report.state.running}
-              </span>
-              <span className="wq-text">{words.background}</span>
-              <span className="wq-note">{`${step} · ${duration(now - startedAt, report)}`}</span>
-            </div>
-            <Action act={act} request={{ action: 'stop-background', user }} look="danger">
-              {panel.stop}
-            </Action>
-          </li>
-        )),
         ...rowsOf(board.open),
         board.openCount > board.open.length && (
           <li key="more" className="wq-faint">
@@ -96,7 +81,7 @@ function Message({
           <span className="wq-state" data-state={state}>
             {report.state[state]}
           </span>
-          <span className="wq-text">{row.text || report.attachment}</span>
+          <span className="wq-text">{caption(row, report)}</span>
           <span className="wq-note">
             {notes.filter(Boolean).join(' · ')}
             {row.unsent && <span className="wq-warning"> · {report.unsent}</span>}

@@ -86,6 +86,8 @@ export const reportEn: typeof reportZh = {
     recover: 'while recovering from an interruption',
   },
   stoppedBy: {
+    stale: 'too old, as the computer was offline',
+    unfollowed: 'no longer followed; it goes on at the desktop',
     user: 'from WeChat',
     panel: 'from the panel',
     desktop: 'in the session at the desktop',
@@ -109,6 +111,14 @@ export const reportEn: typeof reportZh = {
   lag: (time) => `after ${time} at WeChat`,
   attempt: (number) => `attempt ${number}`,
   attachment: '(attachment)',
+  origin: {
+    desktop: 'Desktop task',
+    goal: 'A round of a goal',
+    job: 'A background command ended',
+    subagent: 'A subagent ended',
+    reminder: 'Scheduled task',
+    agent: 'Begun by the agent',
+  },
   unsent: 'answer not sent yet',
   answer: 'Answer',
   session: 'Session',

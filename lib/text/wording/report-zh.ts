@@ -52,6 +52,8 @@ export const reportZh = {
     recover: '中断后恢复时',
   },
   stoppedBy: {
+    stale: '电脑离线太久，已过时',
+    unfollowed: '不再转到微信，在电脑上继续',
     user: '在微信里停止',
     panel: '在面板里停止',
     desktop: '在电脑端的对话里停止',
@@ -75,6 +77,15 @@ export const reportZh = {
   lag: (time: string): string => `在微信那边等了 ${time}`,
   attempt: (number: number): string => `第 ${number} 次尝试`,
   attachment: '（附件）',
+  /** What began a turn that no message did. */
+  origin: {
+    desktop: '电脑上的任务',
+    goal: '目标的一轮',
+    job: '后台命令结束',
+    subagent: '子智能体结束',
+    reminder: '定时任务',
+    agent: '智能体自行开始',
+  },
   unsent: '回复未发出',
   answer: '回复',
   session: '对话',

@@ -3,8 +3,10 @@ import { capital, timeEn, timeZh } from './grammar.ts'
 export const zh = {
   status: {
     idle: '✅ 空闲',
-    running: (subject: string, ms: number, step: string): string => `▶️ ${subject}已用 ${timeZh(ms)}，${step}`,
-    waitsAtDesktop: '会话正在等你到电脑上批准或回答',
+    running: (subject: string, ms: number, step: string): string => `${subject}已用 ${timeZh(ms)}，${step}`,
+    background: (items: string[]): string => `▶️ 后台运行中：${items.join('、')}`,
+    away: '电脑上的任务会发到这里，发 /back 结束',
+    context: (percent: number): string => `上下文已用 ${percent}%`,
     waiting: (count: number): string => `排队：${count} 条`,
     gaps: '⚠️ 消息记录有损坏的行，详见日志',
     connection: {
@@ -14,7 +16,7 @@ export const zh = {
       'logged-out': '连接：登录已失效，请在 DSH 里重新扫码',
       conflict: '连接：另一个程序也在用这个微信机器人',
     },
-    ownConversation: '对话：微信对话',
+    ownConversation: '对话：微信里的对话',
     boundConversation: (title: string): string => `对话：电脑上的「${title}」`,
     fact: (name: string, value: string): string => `${name}：${value}`,
   },
@@ -23,8 +25,10 @@ export const zh = {
 export const en: typeof zh = {
   status: {
     idle: '✅ Idle',
-    running: (subject, ms, step) => `▶️ ${capital(subject)}, for ${timeEn(ms)}: ${step}`,
-    waitsAtDesktop: 'The session is waiting for an approval or an answer at the desktop',
+    running: (subject, ms, step) => `${capital(subject)}, for ${timeEn(ms)}: ${step}`,
+    background: (items) => `▶️ In the background: ${items.join(', ')}`,
+    away: 'Desktop tasks come here, until /back',
+    context: (percent) => `context ${percent}% full`,
     waiting: (number) => `Waiting: ${number}`,
     gaps: '⚠️ The journal has damaged lines; see the log',
     connection: {

@@ -129,7 +129,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     expect(await page.evaluate('navigator.clipboard.readText()')).toContain('health: connected')
 
     await button('停止桥接').click()
-    await sees(page, '桥接已停止')
+    await sees(page, '微信桥已停止')
     rig.phone.say('停止时发的')
     await button('启动').click()
     await rig.phone.waitFor('echo: 停止时发的')
@@ -148,7 +148,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await sees(page, '面板出错了')
     await page.unrouteAll({ behavior: 'wait' })
     await button('再试一次').click()
-    await sees(page, '桥接没能启动')
+    await sees(page, '微信桥没能启动')
   })
 
   test("on a Plugins page like that of newer releases, it fills the plugin's own slot", async () => {

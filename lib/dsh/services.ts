@@ -1,6 +1,6 @@
 /**
- * The part of DSH that the bridge uses, as plain shapes. Members marked optional are missing on some hosts; code
- * looks for them and never compares versions.
+ * The part of DSH that the bridge uses, as plain shapes. Members marked optional are missing on some hosts, and
+ * versions.ts looks for them.
  */
 import type { Context } from '@deepseek-ai/cordis'
 
@@ -20,7 +20,7 @@ export interface Message {
   id: string
   role: 'user'
   content: Block[]
-  source: { kind: string }
+  source: { kind: string; plugin?: string; senderSessionId?: string }
 }
 
 export interface SessionEvent {
@@ -56,6 +56,7 @@ export interface Agent {
   inbox: { nextTurn: readonly Message[]; nextStep: readonly Message[]; remove(id: string): boolean }
   model?: { select(choice: ModelChoice): unknown }
   followup(message: Message): void
+  steer(message: Message): void
   cancel(cause: { kind: 'user' }, options: { keepInbox: true }): void
 }
 
@@ -75,6 +76,15 @@ interface AgentSetup {
 interface PlanMode {
   get(agent: Agent): { active: boolean }
   set(agent: Agent, active: boolean): unknown
+}
+
+export interface Goal {
+  id: string
+  objective: string
+  phase: string
+  activation: string
+  roundsStarted: number
+  maxGoalRounds?: number
 }
 
 export interface PromptContext {
@@ -117,11 +127,12 @@ interface Services {
   }
   dshHomePath: (name: string) => string
   goals: {
-    get(agent: Agent): { phase: string; activation: string; roundsStarted: number; maxGoalRounds?: number } | undefined
+    get(agent: Agent): Goal | undefined
     disarm(agent: Agent): unknown
   }
   jobs: {
-    list(owner?: Agent | string): readonly { id: string }[]
+    list(owner?: Agent | string): readonly { id: string; label: string; status: string }[]
+    onJobsChanged?(listener: (owner?: Agent | string) => void): () => void
     kill(id: string, owner: Agent | string): unknown
   }
   llm: {
@@ -174,16 +185,6 @@ export function pathInHome(ctx: Context, name: string): string | undefined {
   return find(ctx, 'dshHomePath')?.(name)
 }
 
-/** Newer hosts keep the root under a symbol, as their upgrade guide says, and throw at `ctx.root`. */
-export function rootContext(ctx: Context): Context {
-  try {
-    return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
-  } catch {
-    // This host offers neither. The plugin's own context will do, though unloading then waits for a tool that hangs.
-    return ctx
-  }
-}
-
 type Listener = (...args: never[]) => unknown
 
 /**
@@ -204,18 +205,23 @@ function subscribe(ctx: Context, event: string, listener: Listener, options: obj
   return on(event, listener, options)
 }
 
+/** Ends a message with the advice that the wording has for its code. */
 export class HostError extends Error {
-  readonly code: 'SERVICE_MISSING' | 'SESSION_MISSING' | 'SESSION_ARCHIVED' | 'SESSION_LOCKED' | 'SESSION_UNREADABLE'
+  readonly code:
+    | 'SERVICE_MISSING'
+    | 'FOLDER_MISSING'
+    | 'OWNER_ONLY'
+    | 'DESKTOP_ONLY'
+    | 'OWN_SESSION_LOST'
+    | 'SESSION_MISSING'
+    | 'SESSION_ARCHIVED'
+    | 'SESSION_LOCKED'
+    | 'SESSION_UNREADABLE'
 
   constructor(code: HostError['code'], message: string) {
     super(message)
     this.code = code
   }
-}
-
-/** Newer hosts refuse input to an agent that is being disposed. Releases differ on the code. */
-export function isAgentClosed(error: unknown): boolean {
-  return /^AGENT_(INPUT_)?CLOSED$/.test(String((error as { code?: unknown } | undefined)?.code))
 }
 
 export function messageOf(error: unknown): string {

@@ -1,0 +1,83 @@
+import type { Journal } from '../journal/journal.ts'
+import type { Mailboxes } from '../outbox/mailboxes.ts'
+import type { Outbox } from '../outbox/outbox.ts'
+import type { Access } from '../people/access.ts'
+import type { Conversations } from '../people/conversations.ts'
+import type { PhonePrompts } from '../prompts/phone.ts'
+import type { Ledger } from '../queue/ledger.ts'
+import type { Queue } from '../queue/queue.ts'
+import type { TurnView } from '../replies/naming.ts'
+import { boardOf, type Board } from '../report/board.ts'
+import type { Vitals } from '../report/health.ts'
+import type { Link } from '../wechat/link.ts'
+
+export interface ViewSetup {
+  access: Access
+  conversations: Conversations
+  journal: Journal
+  ledger: Ledger
+  link: Link
+  mailboxes: Mailboxes
+  outbox: Outbox
+  prompts: PhonePrompts
+  queue: Queue
+}
+
+/** What can be known of a running bridge. Nothing here changes anything. */
+export class View {
+  /** Why the computer is not being kept awake, though `preventSleep` asks for it. */
+  keepAwakeFault: string | undefined
+  readonly #setup: ViewSetup
+
+  constructor(setup: ViewSetup) {
+    this.#setup = setup
+  }
+
+  get owner(): string | undefined {
+    return this.#setup.access.owner
+  }
+
+  vitals(): Omit<Vitals, 'login'> {
+    const { access, journal, link, outbox } = this.#setup
+    return {
+      hasOwner: access.owner !== undefined,
+      connection: link.health,
+      diskFault: journal.fault?.code,
+      journalGaps: journal.gaps.length,
+      mailboxes: access.admitted().map((user) => outbox.status(user)),
+    }
+  }
+
+  board(): Board {
+    return boardOf(this.#setup)
+  }
+
+  /** Everyone's turns that are under way. */
+  turns(): TurnView[] {
+    const { queue } = this.#setup
+    return queue.senders().flatMap((sender) => queue.lane(sender).turns)
+  }
+
+  /** The turn that runs in a session and is answered in WeChat, if there is one. */
+  turnIn(session: string): TurnView | undefined {
+    return this.turns().find(
+      ({ records: [lead] }) => lead?.state === 'running' && lead.attempt?.session === session && !lead.arrival.watched,
+    )
+  }
+
+  /** The ids of the messages that can be run again. */
+  retriable(): string[] {
+    const { access, ledger } = this.#setup
+    return access.admitted().flatMap((sender) => ledger.of(sender).unanswered.map(({ id }) => id))
+  }
+
+  guests(): { trusted: string[]; refused: Access['refused'] } {
+    const { access } = this.#setup
+    return { trusted: access.guests(), refused: access.refused.toReversed() }
+  }
+
+  /** Whether the owner continues this desktop session from WeChat. */
+  isBound(session: string): boolean {
+    return this.#setup.conversations.isBound(session)
+  }
+}

@@ -1,0 +1,47 @@
+/** What goes on in a conversation between its turns: jobs, subagents and a goal. */
+import type { Context } from '@deepseek-ai/cordis'
+import type { BackgroundWork } from '../journal/turn-entries.ts'
+import { find, type Agent, type Goal } from './services.ts'
+import { rootOf } from './session-ids.ts'
+import { CANCELLED_BY_USER, type SessionWatch } from './session-watch.ts'
+import { jobsOf } from './versions.ts'
+
+/** The conversation's goal, unless it is complete, paused or blocked. */
+export function activeGoal(ctx: Context, { agent, isDisposed }: SessionWatch): Goal | undefined {
+  const goal = isDisposed ? undefined : find(ctx, 'goals')?.get(agent)
+  return goal?.phase === 'active' ? goal : undefined
+}
+
+export function goalGoesOn(ctx: Context, watch: SessionWatch): boolean {
+  const goal = activeGoal(ctx, watch)
+  return goal?.activation === 'armed' && goal.roundsStarted < (goal.maxGoalRounds ?? Infinity)
+}
+
+export function backgroundWork(ctx: Context, watch: SessionWatch): BackgroundWork[] {
+  if (watch.isDisposed) return []
+  const goal = activeGoal(ctx, watch)
+  const isDriven = goal?.activation === 'armed' && (goalGoesOn(ctx, watch) || watch.current?.origin === 'goal')
+  return [
+    ...jobsOf(ctx, watch.agent).map(({ id, label }) => ({ kind: 'job', id, label }) as const),
+    ...subagentsOf(ctx, watch)
+      .filter(({ id, status }) => status === 'running' && !watch.stoppedSubagents.has(id))
+      .map(({ id }) => ({ kind: 'subagent', id, label: '' }) as const),
+    ...(isDriven ? [{ kind: 'goal', id: goal.id, label: goal.objective } as const] : []),
+  ]
+}
+
+export function stopBackgroundWork(ctx: Context, watch: SessionWatch): void {
+  if (watch.isDisposed) return
+  const subagents = subagentsOf(ctx, watch)
+  if (activeGoal(ctx, watch)) find(ctx, 'goals')?.disarm(watch.agent)
+  for (const subagent of subagents.filter(({ status }) => status === 'running')) {
+    watch.stoppedSubagents.add(subagent.id)
+    subagent.cancel(CANCELLED_BY_USER, { keepInbox: true })
+  }
+  for (const job of [watch.agent, ...subagents].flatMap((agent) => jobsOf(ctx, agent))) job.kill()
+}
+
+function subagentsOf(ctx: Context, { agent }: SessionWatch): Agent[] {
+  const all = find(ctx, 'agents')?.list() ?? []
+  return all.filter(({ id, session }) => id !== agent.id && rootOf(ctx, session) === agent.id)
+}

@@ -1,0 +1,81 @@
+import type { Config } from '../config.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { MessageRecord } from '../journal/records.ts'
+import type { Outbox } from '../outbox/outbox.ts'
+import type { Consent } from '../prompts/consent.ts'
+import type { Queue } from '../queue/queue.ts'
+import { describeTurn } from '../replies/naming.ts'
+import { clock } from '../store/clock.ts'
+import type { Wording } from '../text/wording/index.ts'
+
+export interface AcknowledgementsSetup {
+  config: Pick<Config, 'queueAckText' | 'waitNoticeMs'>
+  wording: Wording
+  journal: Journal
+  outbox: Outbox
+  queue: Queue
+  consent: Consent
+}
+
+/** The newest of a sender's messages that wait. What is said about them lapses when that one begins. */
+interface Wait {
+  record: MessageRecord
+  over: AbortController
+  timer?: object
+}
+
+/** Tells people that their message has to wait, and for what. One notice serves all that wait at the time. */
+export class Acknowledgements {
+  readonly #setup: AcknowledgementsSetup
+  readonly #waits = new Map<string, Wait>()
+
+  constructor(setup: AcknowledgementsSetup) {
+    this.#setup = setup
+    setup.journal.on('entry', () => {
+      for (const [sender, { record }] of this.#waits)
+        if (record.state === 'running' || record.outcome) this.#end(sender)
+    })
+  }
+
+  /** A message has joined its sender's lane. */
+  onQueued(record: MessageRecord): void {
+    const { config, consent, queue, wording } = this.#setup
+    const { from, kind } = record.arrival
+    if (record.outcome || consent.remind(from)) return
+    const { current, waiting } = queue.lane(from)
+    if (!current && !waiting.some((request) => !request.includes(record))) return
+    const timer = this.#waits.get(from)?.timer
+    this.#waits.get(from)?.over.abort()
+    const wait: Wait = { record, over: new AbortController(), timer }
+    this.#waits.set(from, wait)
+    if (kind === 'steer' && current?.isRunning) this.#say(wait, wording.notice.steered)
+    else if (config.queueAckText) this.#say(wait, config.queueAckText)
+    if (config.waitNoticeMs > 0) wait.timer ??= clock.setTimeout(() => this.#tellProgress(from), config.waitNoticeMs)
+  }
+
+  close(): void {
+    for (const { timer } of this.#waits.values()) clock.clearTimeout(timer)
+  }
+
+  #tellProgress(sender: string): void {
+    const { queue, wording } = this.#setup
+    const wait = this.#waits.get(sender)
+    const { current, waiting } = queue.lane(sender)
+    if (!wait) return
+    wait.timer = undefined
+    const isWaiting =
+      waiting.some((request) => request.includes(wait.record)) && !current?.records.includes(wait.record)
+    if (current?.isRunning && isWaiting) this.#say(wait, wording.notice.waiting(describeTurn(current, wording)))
+  }
+
+  #say({ record, over }: Wait, text: string): void {
+    this.#setup.outbox.postPassing({ to: record.arrival.from, kind: 'progress', message: record.id, text }, over.signal)
+  }
+
+  #end(sender: string): void {
+    const wait = this.#waits.get(sender)
+    this.#waits.delete(sender)
+    clock.clearTimeout(wait?.timer)
+    wait?.over.abort()
+  }
+}

@@ -1,0 +1,133 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Host } from '../dsh/host.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { BackgroundWork } from '../journal/turn-entries.ts'
+import type { Conversations } from '../people/conversations.ts'
+import type { Replies } from '../replies/replies.ts'
+import { clock } from '../store/clock.ts'
+import type { Log } from '../store/log.ts'
+import type { Conversation } from '../dsh/types.ts'
+import type { SessionStates } from './sessions.ts'
+
+/** Long enough for the turn that a finished job wakes to get its record, and for a quitting DSH to unload the bridge. */
+const SETTLE_MS = 1000
+
+export interface BackgroundSetup {
+  journal: Journal
+  sessions: SessionStates
+  log: Log
+  host: Pick<Host, 'live' | 'allLive'>
+  conversations: Conversations
+  replies: Replies
+}
+
+/** Keeps account of the jobs, subagents and goals that people await, so that the end of one never goes unsaid. */
+export class Background {
+  readonly #setup: BackgroundSetup
+  /** The agent that each session's journaled work belongs to. Work of any other agent is not yet accounted for. */
+  readonly #agents = new WeakSet<Conversation>()
+  readonly #timers = new Map<string, object>()
+  #isClosed = false
+
+  constructor(setup: BackgroundSetup) {
+    this.#setup = setup
+  }
+
+  /** What goes on for a sender right now. */
+  of(sender: string): BackgroundWork[] {
+    return this.#conversationsOf(sender).flatMap((conversation) => conversation.backgroundWork())
+  }
+
+  /** Stops all of it, and gives what that was. */
+  stop(sender: string): BackgroundWork[] {
+    const work = this.of(sender)
+    for (const conversation of this.#conversationsOf(sender)) {
+      conversation.stopBackgroundWork()
+      this.note(sender, conversation)
+    }
+    return work
+  }
+
+  /** Journals what goes on in a conversation, if that has changed. */
+  note(from: string, conversation: Conversation): void {
+    const { conversations, host, sessions } = this.#setup
+    const { id } = conversation
+    if (host.live(id) !== conversation || (sessions.background.has(id) && !this.#agents.has(conversation))) return
+    const isAwaited = conversations.senderOf(id) ?? conversation.lastSpeaker === 'wechat'
+    this.#agents.add(conversation)
+    this.#write(from, id, isAwaited ? conversation.backgroundWork() : [])
+  }
+
+  /** A session's work or reminders may have changed, or its agent may be gone. */
+  changed(session: string): void {
+    const { conversations, host, log, sessions } = this.#setup
+    const conversation = host.live(session)
+    if (conversation) {
+      conversations.noteReminders(conversation).catch((error: unknown) => log.error('reminders not noted', error))
+    }
+    if (this.#isClosed || this.#timers.has(session) || !sessions.background.has(session)) return
+    const look = (): void => {
+      const [known, live] = [sessions.background.get(session), host.live(session)]
+      this.#timers.delete(session)
+      if (known && live) this.note(known.from, live)
+      else if (known) this.#report(known.from, session, known.work, [])
+    }
+    this.#timers.set(session, clock.setTimeout(look, SETTLE_MS))
+  }
+
+  /**
+   * At a start: wakes a session, lets `catchUp` forward and count the turns that the bridge missed there, and tells
+   * the sender of the work that ended without such a turn.
+   */
+  async review(
+    sender: string,
+    session: string,
+    catchUp: (conversation: Conversation) => Promise<number>,
+  ): Promise<void> {
+    const { conversations, log, sessions } = this.#setup
+    const before = sessions.background.get(session)?.work ?? []
+    const conversation = await conversations.reach(sender, { session }).catch((error: unknown) => {
+      log.error('conversation not woken', error, { session })
+    })
+    const missedTurns = conversation && !this.#isClosed ? await catchUp(conversation) : 0
+    if (this.#isClosed) return
+    const now = conversation?.backgroundWork() ?? []
+    const gone = before.filter(({ kind, id }) => !now.some((work) => work.kind === kind && work.id === id))
+    const [goals, others] = [gone.filter(({ kind }) => kind === 'goal'), gone.filter(({ kind }) => kind !== 'goal')]
+    const lost = [
+      ...(others.length > missedTurns ? others : []),
+      ...((conversation?.isGoalSuspended ?? true) ? goals : []),
+    ]
+    if (conversation) this.#agents.add(conversation)
+    if (before.length > 0) this.#report(sender, session, lost, now)
+    if (conversation) await conversations.noteReminders(conversation)
+  }
+
+  close(): void {
+    this.#isClosed = true
+    for (const timer of this.#timers.values()) clock.clearTimeout(timer)
+  }
+
+  #report(from: string, session: string, lost: BackgroundWork[], work: BackgroundWork[]): void {
+    const { journal, replies } = this.#setup
+    if (lost.length === 0) return this.#write(from, session, work)
+    journal.append({ type: 'background', from, session, work, ...replies.lostWorkNotice(from, session, lost) })
+  }
+
+  #write(from: string, session: string, work: BackgroundWork[]): void {
+    const { journal, sessions } = this.#setup
+    if (isDeepStrictEqual(sessions.background.get(session)?.work ?? [], work)) return
+    journal.append({ type: 'background', from, session, work })
+  }
+
+  #conversationsOf(sender: string): Conversation[] {
+    const { conversations, host, sessions } = this.#setup
+    const current = conversations.currentId(sender)
+    return host
+      .allLive()
+      .filter(
+        ({ id }) =>
+          id === current || conversations.senderOf(id) === sender || sessions.background.get(id)?.from === sender,
+      )
+  }
+}
