@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events'
 import type { Context } from '@deepseek-ai/cordis'
-import pTimeout from 'p-timeout'
 import type { PromptRegistry } from '../prompts/registry.ts'
 import type { Conversation } from './types.ts'
 import type { Log } from '../store/log.ts'
@@ -21,9 +20,6 @@ import { SessionWatch } from './session-watch.ts'
 import { addPromptSection, hideGuiSections } from './system-prompt.ts'
 import { modelSelectorOf, rootContext } from './versions.ts'
 
-/** How long unloading waits for the agents to stop. One whose tool hangs is left to stop in its own time. */
-const RELEASE_MS = 500
-
 /** What the person behind a session has chosen. */
 export interface Preferences {
   instructions?: string
@@ -39,7 +35,7 @@ interface HostEvents {
   background: [session: string]
 }
 
-/** The live agents of DSH, whoever made them live. It outlives a stop of the bridge, so turns run on meanwhile. */
+/** The live agents of DSH, whoever made them live. Their turns run on through a stop of the bridge or a reload. */
 export class Host extends EventEmitter<HostEvents> {
   readonly catalog: Catalog
   readonly credentials: Credentials
@@ -48,10 +44,10 @@ export class Host extends EventEmitter<HostEvents> {
   preferencesOf: (session: string) => Preferences | undefined = () => undefined
 
   readonly #ctx: Context
-  /** Owns the agents. DSH waits for an owner's agents without a limit, so that must not be this plugin itself. */
+  /** Owns the agents. Those of this plugin would be disposed at each reload, mid-turn and under an open GUI page. */
   readonly #owner: Context
   readonly #log: Log
-  /** `undo` takes back what was attached to an agent, which outlives this plugin if the GUI opened it. */
+  /** `undo` takes back what was attached to an agent, which outlives this plugin. */
   readonly #watched = new Map<string, { conversation: HostConversation; undo: (() => void)[] }>()
   readonly #acquiring = new Map<string, Promise<Agent>>()
   #isUnloaded = false
@@ -75,13 +71,10 @@ export class Host extends EventEmitter<HostEvents> {
       safely: (action) => this.#safely(action),
     })
     for (const agent of find(ctx, 'agents')?.list() ?? []) this.#safely(() => this.#watch(agent))
-    const owner = rootContext(ctx).plugin({ name: 'wechat-queue-agents', apply: () => undefined })
-    this.#owner = owner.ctx
+    this.#owner = rootContext(ctx)
     ctx.effect(() => () => {
       this.#isUnloaded = true
       for (const id of this.#watched.keys()) this.#release(id)
-      const released = owner.dispose().catch((error: unknown) => log.error('agents not released', error))
-      return pTimeout(released, { milliseconds: RELEASE_MS, message: false })
     })
   }
 

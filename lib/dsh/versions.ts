@@ -7,7 +7,7 @@ export function rootContext(ctx: Context): Context {
   try {
     return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
   } catch {
-    // This host offers neither. The plugin's own context will do, though unloading then waits for a tool that hangs.
+    // This host offers neither. The plugin's own context will do, though a reload then interrupts its agents.
     return ctx
   }
 }

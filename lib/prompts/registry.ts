@@ -89,5 +89,5 @@ export class PromptRegistry extends EventEmitter<{ change: [session: string] }> 
   }
 }
 
-/** One for the process: a prompt stays open through a reload of the plugin if the GUI holds its agent. */
+/** One for the process: a prompt stays open through a reload of the plugin. */
 export const promptRegistry = new PromptRegistry().setMaxListeners(0)

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Host } from '../dsh/host.ts'
+import { isBridgeSession } from '../dsh/session-ids.ts'
 import type { Journal } from '../journal/journal.ts'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
 import type { Conversations } from '../people/conversations.ts'
@@ -46,6 +47,16 @@ export class Background {
       this.note(sender, conversation)
     }
     return work
+  }
+
+  /** Ends the work of everyone else than these people, and tells nobody. */
+  keepOnly(admitted: string[]): void {
+    const { host, sessions } = this.#setup
+    for (const [session, { from }] of [...sessions.background]) {
+      if (admitted.includes(from)) continue
+      if (isBridgeSession(session)) host.live(session)?.stopBackgroundWork()
+      this.#write(from, session, [])
+    }
   }
 
   /** Journals what goes on in a conversation, if that has changed. */

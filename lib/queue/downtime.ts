@@ -2,7 +2,7 @@ import type { Journal } from '../journal/journal.ts'
 import { clock } from '../store/clock.ts'
 import type { Ledger } from './ledger.ts'
 
-const CHECK_MS = 1000
+const CHECK_MS = 5000
 /** Shorter downtime, such as a reload's, is not worth an entry. */
 const SHORTEST_MS = 2000
 /** After a crash, the time since the last entry counts as downtime, so a quiet turn leaves one this often. */
@@ -14,7 +14,7 @@ export class Downtime {
   readonly #ledger: Ledger
   #checkedAt: number
   #awakeAt = clock.now()
-  #timer: object | undefined
+  #timer: NodeJS.Timeout | undefined
 
   /** Make it before anything is appended, while the last entry is still that of the run before. */
   constructor(journal: Journal, ledger: Ledger) {
@@ -37,9 +37,7 @@ export class Downtime {
 
   /** Keeps checking, as long as a turn runs, and calls `onWake` after each sleep. */
   watch(onWake: () => void): void {
-    this.#timer ??= clock.setTimeout(() => {
-      this.#timer = undefined
-      this.watch(onWake)
+    this.#timer ??= setInterval(() => {
       if (this.check()) onWake()
       else if (Date.now() - Date.parse(this.#ledger.lastEntryAt ?? '') > LONGEST_SILENCE_MS) {
         this.#journal.append({ type: 'downtime', ms: 0 })
@@ -48,7 +46,7 @@ export class Downtime {
   }
 
   stopWatching(): void {
-    clock.clearTimeout(this.#timer)
+    clearInterval(this.#timer)
     this.#timer = undefined
   }
 }

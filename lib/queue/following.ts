@@ -95,6 +95,7 @@ export class Following {
   /** Finds what the admitted people's agents did while no bridge was listening, and what a restart has ended. */
   catchUp(): void {
     const { access, background, conversations, host, log, sessions } = this.#setup
+    if (access.owner) background.keepOnly(access.admitted())
     const awaited = new Map<string, string>()
     for (const { id, lastSpeaker } of host.allLive()) {
       const isDriven = lastSpeaker === 'wechat' && conversations.isOwners(id)

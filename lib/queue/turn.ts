@@ -1,5 +1,6 @@
 import pTimeout from 'p-timeout'
 import { createActor, type Actor } from 'xstate'
+import { isBridgeSession } from '../dsh/session-ids.ts'
 import { inputFor } from '../dsh/turn-input.ts'
 import type { MessageRecord } from '../journal/records.ts'
 import type { Conversations } from '../people/conversations.ts'
@@ -115,7 +116,10 @@ export class Turn implements TurnEffects, TurnView {
     const { arrival, attempt } = this.lead
     this.#opening = new Opening(this.#setup, this.records, signal)
     const plan = await this.#opening.plan()
-    if (arrival.watched && attempt) this.#title = await this.#setup.conversations.titleOf(attempt.session)
+    if (!arrival.watched || !attempt) return plan
+    // The titles of the bridge's own conversations give only their time.
+    const isOwn = isBridgeSession(attempt.session) && arrival.text !== ''
+    this.#title = isOwn ? arrival.text : ((await this.#setup.conversations.titleOf(attempt.session)) ?? arrival.text)
     return plan
   }
 
@@ -208,13 +212,13 @@ export class Turn implements TurnEffects, TurnView {
   }
 
   finish({ outcome, reply }: Conclusion): void {
-    const { journal, recorder, replies } = this.#setup
+    const { journal, recorder } = this.#setup
     const conversation = this.#conversation
     // A steered message that the model has not seen gets a turn of its own, unless the user stops this one.
     const isStopped = outcome.state === 'stopped' && outcome.reason !== 'desktop'
     const joined = this.joined.filter(({ state }) => isStopped || state === 'running')
     journal.atomically(() => {
-      recorder.end([...this.records, ...joined], outcome, reply ?? replies.notice(this.records, outcome))
+      recorder.end([...this.records, ...joined], outcome, reply ?? this.#notice(outcome))
       if (conversation) this.#setup.noteBackground(this.sender, conversation)
     })
     this.#over.abort()
@@ -242,7 +246,9 @@ export class Turn implements TurnEffects, TurnView {
     }
     // A desktop session is for its user to mend, and a turn of the agent's own has deadlines of its own.
     const session = this.#conversation?.id
-    const hasOtherTurn = [...ledger.open.values()].some(({ attempt }) => attempt?.session === session)
+    const hasOtherTurn = [...ledger.open.values()].some(
+      ({ arrival, attempt }) => attempt?.session === session && !arrival.watched,
+    )
     const isStuck = isStalled && session === conversations.ownId(this.sender) && !hasOtherTurn
     // Journal first: in the session's log, a turn that was cancelled at once looks as if it never ran.
     await journal.trySync()
@@ -262,6 +268,16 @@ export class Turn implements TurnEffects, TurnView {
   release(): void {
     this.#over.abort()
     if (!this.lead.outcome) this.#handle?.withdraw()
+  }
+
+  /** The turn has to end even if its notice cannot be made, or the lane would take it up again for ever. */
+  #notice(outcome: Conclusion['outcome']): NonNullable<Conclusion['reply']> {
+    try {
+      return this.#setup.replies.notice(this.records, outcome)
+    } catch (error) {
+      this.#setup.log.error('notice failed', error, { id: this.lead.id })
+      return {}
+    }
   }
 
   get #conversation(): Conversation | undefined {

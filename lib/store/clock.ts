@@ -1,35 +1,36 @@
-/** While a timer is pending, the clock looks at the time at least this often. */
-const TICK_MS = 1000
-/** A longer gap between two looks means that the computer slept, and only this much of it counts. */
-const LONGEST_GAP_MS = 5 * TICK_MS
+/** The clock looks at the time ten times in the shortest pending delay, within these bounds. */
+const SHORTEST_TICK_MS = 100
+const LONGEST_TICK_MS = 5000
 
 interface Timer {
   dueAt: number
+  delayMs: number
   callback: () => void
 }
 
 /**
  * Time that passes only while the computer is awake and a timer is pending. Node's own timers run on through sleep on
- * Windows and macOS. It has the shape of an xstate clock.
+ * Windows and macOS, so it ticks, and of a gap between two ticks it counts two ticks' worth at most.
+ * It has the shape of an xstate clock.
  */
 export class AwakeClock {
   readonly #timers = new Set<Timer>()
   #elapsedMs = 0
-  #lastLook = performance.now()
-  #tick: { handle: NodeJS.Timeout; dueAt: number } | undefined
+  #lastLook = 0
+  #tick: { handle: NodeJS.Timeout; dueAt: number; everyMs: number } | undefined
 
   now(): number {
     const look = performance.now()
-    this.#elapsedMs += Math.min(Math.max(0, look - this.#lastLook), LONGEST_GAP_MS)
+    this.#elapsedMs += Math.min(Math.max(0, look - this.#lastLook), 2 * (this.#tick?.everyMs ?? 0))
     this.#lastLook = look
     return this.#elapsedMs
   }
 
   /** `callback` must not throw: that would end all of DSH. */
-  setTimeout(callback: () => void, ms: number): object {
-    const timer = { dueAt: this.now() + ms, callback }
+  setTimeout(callback: () => void, delayMs: number): object {
+    const timer = { dueAt: this.now() + delayMs, delayMs, callback }
     this.#timers.add(timer)
-    if (!this.#tick || timer.dueAt < this.#tick.dueAt) this.#schedule()
+    if (!this.#tick || timer.dueAt < this.#tick.dueAt || tickFor(delayMs) < this.#tick.everyMs) this.#schedule()
     return timer
   }
 
@@ -38,12 +39,14 @@ export class AwakeClock {
   }
 
   #schedule(): void {
+    const now = this.now()
     clearTimeout(this.#tick?.handle)
     this.#tick = undefined
     if (this.#timers.size === 0) return
-    const now = this.now()
-    const dueAt = [...this.#timers].reduce((first, timer) => Math.min(first, timer.dueAt), now + TICK_MS)
-    this.#tick = { dueAt, handle: setTimeout(() => this.#fire(), Math.ceil(dueAt - now)) }
+    const timers = [...this.#timers]
+    const everyMs = tickFor(timers.reduce((shortest, { delayMs }) => Math.min(shortest, delayMs), Infinity))
+    const dueAt = timers.reduce((first, timer) => Math.min(first, timer.dueAt), now + everyMs)
+    this.#tick = { dueAt, everyMs, handle: setTimeout(() => this.#fire(), Math.ceil(dueAt - now)) }
   }
 
   #fire(): void {
@@ -53,6 +56,10 @@ export class AwakeClock {
     for (const timer of due) if (this.#timers.delete(timer)) timer.callback()
     this.#schedule()
   }
+}
+
+function tickFor(delayMs: number): number {
+  return Math.max(SHORTEST_TICK_MS, Math.min(LONGEST_TICK_MS, delayMs / 10))
 }
 
 /** The one clock of turns, prompts and transfers. */

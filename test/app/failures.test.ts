@@ -1,38 +1,18 @@
 // The whole bridge on a fake clock, where two ordinary events meet at a bad moment.
 import { writeFileSync } from 'node:fs'
-import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { startBridge } from '../../lib/app/bridge.ts'
-import { Intake } from '../../lib/inbound/intake.ts'
-import { readConfig } from '../../lib/config.ts'
+import { describe, expect, it, vi } from 'vitest'
+import { sessionPrefix } from '../../lib/dsh/session-ids.ts'
 import { MediaError } from '../../lib/protocol/media-error.ts'
-import { fakeClock, HOUR, journalLines, MINUTE, pass, settle, tempFolder } from '../support/in-process.ts'
-import { GUEST, OWNER, QUOTA, World } from '../support/simulation.ts'
+import { HOUR, journalLines, MINUTE, pass, settle } from '../support/in-process.ts'
+import { simulate } from '../support/simulated-bridge.ts'
+import { GUEST, OWNER, QUOTA, SimulatedLink, World } from '../support/simulation.ts'
 
 vi.mock('../../lib/wechat/link.ts', async () => ({ Link: (await import('../support/simulation.ts')).SimulatedLink }))
 
 async function start(catalog = {}) {
-  fakeClock()
-  const folder = tempFolder()
-  const world = new World(folder)
-  const login = { account: { botId: 'bot', token: 'token', userId: OWNER } as object | undefined }
-  const bridge = await startBridge({
-    folder,
-    config: readConfig({ language: 'en', sendBudget: QUOTA }, folder).config,
-    host: { ...world.host, catalog },
-    log: { info() {}, warn() {}, error() {} },
-    account: () => login.account,
-  } as any)
-  onTestFinished(bridge.close)
-  const say = async (text: string) => {
-    world.write(OWNER, text)
-    await pass(MINUTE)
-  }
-  const shown = () => world.phone.map(({ text }) => text)
-  const logOut = () => {
-    login.account = undefined
-    return bridge.followLogin()
-  }
-  return { chat: bridge.chat, folder, world, say, shown, logOut }
+  const simulation = await simulate()
+  Object.assign(simulation.world.host.catalog, catalog)
+  return { ...simulation, link: SimulatedLink.current as any }
 }
 
 function sendFiles(world: World, names: string[], text: string) {
@@ -60,29 +40,31 @@ describe('the notice of a full disk', () => {
   })
 
   it('comes when the user writes, if their sends were spent', async () => {
-    const { chat, world, say, shown } = await start()
+    const { bridge, world, say, shown } = await start()
+    const notify = (message) =>
+      bridge.notifier.notify({ message, files: [] }, { cwd: '/', signal: new AbortController().signal })
     await say('short 1')
     for (let send = 1; send < QUOTA; send++) {
-      chat.outbox.post({ to: OWNER, kind: 'answer', text: 'news' })
+      void notify('news')
       await pass(2000)
     }
     world.isDiskFull = true
-    chat.outbox.post({ to: OWNER, kind: 'answer', text: 'held' })
+    void notify('held')
     await pass(10_000)
     await say('/next')
     expect(shown().slice(QUOTA)).toEqual([NOTICE])
   })
 
   it('is dropped once there is room again', async () => {
-    const { chat, world, say, shown } = await start()
-    const { carrier } = chat.link
-    Object.assign(chat.link, { carrier: undefined })
+    const { bridge, link, world, say, shown } = await start()
+    const { carrier } = link
+    link.carrier = undefined
     world.isDiskFull = true
     await say('short 1')
     world.isDiskFull = false
     await pass(MINUTE)
-    Object.assign(chat.link, { carrier })
-    chat.outbox.wake()
+    link.carrier = carrier
+    bridge.people.applyAccess()
     await pass(MINUTE)
     expect(shown()).toEqual(['w1.0'])
   })
@@ -91,10 +73,7 @@ describe('the notice of a full disk', () => {
 describe('a command', () => {
   it('that was withdrawn while it waited for DSH changes nothing', async () => {
     const slow = Promise.withResolvers<void>()
-    const { chat, say, shown } = await start({
-      facts: async () => undefined,
-      defaultPreset: async () => 'standard',
-      resolveModel: () => ({ provider: 'p', model: 'old' }),
+    const { world, say, shown } = await start({
       models: () => slow.promise.then(() => [{ provider: 'p', model: 'new' }]),
     })
     await say('/model new')
@@ -102,27 +81,27 @@ describe('a command', () => {
     slow.resolve()
     await pass(MINUTE)
     expect(shown()).toEqual(['Withdrew “/model new”.'])
-    expect(chat.conversations.stateOf(OWNER).model).toBeUndefined()
+    expect((world.host as any).preferencesOf(`${sessionPrefix('owner', OWNER)}1`).model).toEqual({})
   })
 
   it('that ran out of time on a full disk does not act afterwards', async () => {
-    const { chat, world, say, shown } = await start()
+    const { bridge, world, say, shown } = await start()
     world.isDiskFull = true
     await say(`/trust ${GUEST}`)
     world.isDiskFull = false
     await pass(MINUTE)
     expect(shown().at(-1)).toContain('did not finish')
-    expect(chat.access.guests()).toEqual([])
+    expect(bridge.view.guests().trusted).toEqual([])
   })
 
   it.each([
     [['/trust', '/distrust'], []],
     [['/trust', '/distrust', '/trust'], [GUEST]],
   ])('acts in its order when %j arrive in one batch', async (names, guests) => {
-    const { chat, world, shown } = await start()
+    const { bridge, world, shown } = await start()
     for (const name of names) world.write(OWNER, `${name} ${GUEST}`)
     await pass(MINUTE)
-    expect(chat.access.guests()).toEqual(guests)
+    expect(bridge.view.guests().trusted).toEqual(guests)
     expect(shown().join()).toContain('is no longer a guest')
   })
 
@@ -138,24 +117,21 @@ describe('a command', () => {
 })
 
 it('takes no new message for history when the clock is set back after a first poll', async () => {
-  const { chat, folder } = await start()
-  const intake = new Intake(chat)
-  const message = (id: number, lagMs: number) => {
-    const item_list = [{ type: 1, text_item: { text: `short ${id}` } }]
-    return { raw: { message_id: String(id), from_user_id: OWNER, message_type: 1, item_list }, lagMs }
-  }
-  await intake.receive({ messages: [message(1, HOUR)], first: true }, 'bot')
+  const { folder, world } = await start()
+  world.isFirstPoll = true
+  world.write(OWNER, 'short 1', HOUR)
+  await pass(1000)
   vi.setSystemTime(Date.now() - HOUR)
-  await intake.receive({ messages: [message(2, 0)], first: false }, 'bot')
+  world.write(OWNER, 'short 2')
   await pass(MINUTE)
   const endOf = (id: string) => journalLines(folder).findLast((line) => line.id === id).state
   expect([endOf('1'), endOf('2')]).toEqual(['stopped', 'replied'])
 })
 
 it('fetches what is still missing on a retry of a retry, and keeps what came meanwhile', async () => {
-  const { chat, world } = await start()
+  const { folder, link, world } = await start()
   let available = ''
-  chat.link.download = async ({ name }, path) => {
+  link.download = async ({ name }, path) => {
     if (name !== available) throw new MediaError('not-found', 'gone')
     writeFileSync(path, name)
     return { size: name.length }
@@ -170,24 +146,25 @@ it('fetches what is still missing on a retry of a retry, and keeps what came mea
     world.write(OWNER, '/retry')
     await failTurn(world.runs.size + 1)
   }
-  const given = chat.queue.ledger.recent.at(-1)?.attempt?.redo?.[0]?.files
+  const given = journalLines(folder).findLast(({ redo }) => redo).redo.materials[0].files
   expect(given?.map(({ name, problem }) => problem ?? name)).toEqual(['a.txt', 'b.txt'])
 })
 
 it('does not take the owner for a guest when a logout comes between their downloads', async () => {
-  const { chat, world, logOut } = await start()
-  const open = vi.spyOn(chat.host, 'open')
+  const { bridge, folder, link, setup, world } = await start()
+  const open = vi.spyOn(world.host, 'open')
   const slow = Promise.withResolvers<void>()
-  chat.link.download = async (_attachment, path) => {
+  link.download = async (_attachment, path) => {
     await slow.promise
     writeFileSync(path, 'x')
     return { size: 1 }
   }
   sendFiles(world, ['1', '2', '3', '4', '5'], 'short 1')
   await until(() => open.mock.calls.length === 4)
-  const own = chat.conversations.ownId(OWNER)
-  await logOut()
+  const own = `${sessionPrefix('owner', OWNER)}1`
+  setup.accounts.current = undefined
+  await bridge.followLogin()
   slow.resolve()
-  await until(() => chat.queue.ledger.open.get('1')?.state === 'queued')
+  await until(() => journalLines(folder).at(-1).state === 'queued')
   expect(open.mock.calls.map(([session]) => session)).toEqual(Array(5).fill(own))
 })

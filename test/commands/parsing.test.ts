@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { COMMANDS, invocationOf, waitsItsTurn } from '../../lib/commands/table.ts'
-import { nativeLine } from '../../lib/commands/native.ts'
+import { nativeLine } from '../../lib/dsh/native-commands.ts'
 import { numberIn, parseSlash, pickByNumber } from '../../lib/text/slash.ts'
 
 function read(text) {
@@ -84,14 +84,14 @@ describe('a command of DSH’s', () => {
     ['/skill go', undefined],
     ['/plan/a.md', undefined],
   ])('turns %j into %j', (text, line) => {
-    expect(nativeLine(text, conversation, 'owner')).toBe(line)
+    expect(nativeLine(text, conversation, true)).toBe(line)
   })
 
   it('is refused where it cannot work, or to a guest if it reaches beyond the conversation', () => {
-    expect(() => nativeLine('/export', conversation, 'owner')).toThrow(
+    expect(() => nativeLine('/export', conversation, true)).toThrow(
       expect.objectContaining({ code: 'DESKTOP_ONLY' }),
     )
-    expect(() => nativeLine('/permission', conversation, 'guest')).toThrow(
+    expect(() => nativeLine('/permission', conversation, false)).toThrow(
       expect.objectContaining({ code: 'OWNER_ONLY' }),
     )
   })

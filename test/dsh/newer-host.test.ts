@@ -3,13 +3,17 @@ import { Context } from '@deepseek-ai/cordis'
 import { expect, it, vi } from 'vitest'
 import { Host } from '../../lib/dsh/host.ts'
 import { sessionPrefix } from '../../lib/dsh/session-ids.ts'
+import { rootContext } from '../../lib/dsh/versions.ts'
+import { PromptRegistry } from '../../lib/prompts/registry.ts'
 import { Log } from '../../lib/store/log.ts'
+
+const hostIn = (ctx: Context) => new Host(ctx, tmpdir(), new Log(tmpdir()), new PromptRegistry())
 
 const agentOf = (ctx: Context, id: string, header = {}): any => ({
   id,
   ctx,
   status: 'idle',
-  session: { id, header },
+  session: { id, header, events: [] },
   inbox: { nextTurn: [], nextStep: [] },
   followup() {},
 })
@@ -18,8 +22,8 @@ const agentOf = (ctx: Context, id: string, header = {}): any => ({
 async function delivering(change: (agent: any) => void = () => {}) {
   const ctx = new Context()
   const ours = agentOf(ctx, 'ours')
-  ctx.provide('agents', { get: (id) => (id === 'ours' ? ours : undefined) })
-  const conversation = await new Host(ctx, new Log(tmpdir())).open('ours', 'sender')
+  ctx.provide('agents', { get: (id) => (id === 'ours' ? ours : undefined), list: () => [] })
+  const conversation = await hostIn(ctx).open('ours')
   change(ours)
   return { ctx, ours, turn: conversation.deliver('message', { text: 'hello', images: [] }) }
 }
@@ -34,9 +38,10 @@ const closedInbox = new Proxy({}, { get: () => fail() })
 it("counts the stream of newer hosts as a sign of life, a subagent's too, but not another session's", async () => {
   const { ctx, ours, turn } = await delivering()
   const stirs = (agent) => {
-    const before = turn.pulse
+    const onLife = vi.fn()
+    turn.onLife(onLife)
     ctx.emit('agent/assistant-stream', { agent, frame: { type: 'chunk', chunk: { type: 'reasoning-delta' } } })
-    return turn.pulse > before
+    return onLife.mock.calls.length > 0
   }
 
   expect(stirs(ours)).toBe(true)
@@ -61,7 +66,7 @@ it('does not take a slow disposal, which discards the message and closes the inb
   expect(await turn.ended).toEqual({ kind: 'interrupted', unknownCalls: [] })
 })
 
-it('loads where the root context is under a symbol and `ctx.root` throws', () => {
+it('finds the root context where it is under a symbol and `ctx.root` throws', () => {
   const root = new Context()
   const ctx = root.extend({
     [Symbol.for('cordis.root')]: root,
@@ -69,14 +74,13 @@ it('loads where the root context is under a symbol and `ctx.root` throws', () =>
       throw new Error('cannot get property "root" without inject')
     },
   })
-  new Host(ctx, new Log(tmpdir()))
-  expect([...root.registry.values()].map(({ name }) => name)).toContain('wechat-queue-agents')
+  expect(rootContext(ctx)).toBe(root)
 })
 
 it('makes agents and unloads where the root context cannot be reached at all', async () => {
   const root = new Context()
   const created = agentOf(root, 'new')
-  root.provide('agents', { get: () => undefined, create: async () => ({ agent: created }) })
+  root.provide('agents', { get: () => undefined, list: () => [], create: async () => ({ agent: created }) })
   root.provide('sessionPersistence', { stat() {} })
   root.provide('sessionQuery', { readSession: async () => fail({ code: 'SESSION_QUERY_SESSION_NOT_FOUND' }) })
   root.provide('agentDefaultModel', { currentSelection: () => ({ provider: 'p', model: 'm' }) })
@@ -91,10 +95,10 @@ it('makes agents and unloads where the root context cannot be reached at all', a
         return isOurs() ? refuse() : root
       },
     })
-    host = new Host(rootless, new Log(tmpdir()))
+    host = hostIn(rootless)
   })
-  const recipe = { cwd: tmpdir(), model: {}, permission: 'read-only', resetsPermission: false, title: 'New' }
-  expect((await host.open('new', 'sender', recipe)).id).toBe('new')
+  const options = { cwd: tmpdir(), model: {}, permission: 'read-only', title: 'New' }
+  expect((await host.open('new', options)).id).toBe('new')
   expect(refuse).toHaveBeenCalled()
   await plugin.dispose()
   expect(root.registry.size).toBe(0)
@@ -106,8 +110,12 @@ it('kills a former guest’s jobs, and no others, where jobs are owned by sessio
   const all = [{ id: 'former', owner: former }, { id: 'admitted', owner: admitted }, { id: 'unowned' }]
   const kill = vi.fn()
   ctx.provide('agents', { list: () => [former, admitted].map((id) => ({ ...agentOf(ctx, id), cancel() {} })) })
-  ctx.provide('jobs', { list: (caller) => all.filter(({ owner }) => !owner || owner === caller), kill })
-  const { guests } = new Host(ctx, new Log(tmpdir()))
+  ctx.provide('jobs', {
+    list: (caller) =>
+      all.filter(({ owner }) => !owner || owner === caller).map((job) => ({ ...job, status: 'running' })),
+    kill,
+  })
+  const { guests } = hostIn(ctx)
   guests.admitOnly(['bob'])
   guests.stopBarred()
   expect(kill.mock.calls).toEqual([['former', former]])

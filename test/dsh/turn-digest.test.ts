@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { subjectOf, TurnDigest, turnOf } from '../../lib/dsh/turn-digest.ts'
+import { TurnDigest } from '../../lib/dsh/turn-digest.ts'
+import { digestOf, originOf, turnsNewestFirst } from '../../lib/dsh/turn-log.ts'
 
 const event = (type, data = {}) => ({ type, time: 0, data })
 const step = event('step/start')
@@ -75,12 +76,52 @@ it('finds a turn by the id of a message that the model saw', () => {
     ...asks(2, 'b'),
     event('agent/inbox/spliced', { id: 'c' }),
   ]
-  expect(turnOf(log, 'a')).toMatchObject({ number: 1, result: { text: 'A' } })
-  expect(turnOf(log, 'b')).toEqual({ number: 2, step: { kind: 'thinking' } })
-  expect(turnOf(log, 'c')).toBeUndefined()
+  const turns = [...turnsNewestFirst(log)]
+  expect(turns.map(({ number, messages }) => [number, messages.map(({ id }) => id)])).toEqual([
+    [2, ['b']],
+    [1, ['a']],
+  ])
+  expect(turns.map((turn) => digestOf(turn).result)).toMatchObject([undefined, { text: 'A' }])
 })
 
-it('gives what a call acts on, whatever the model wrote', () => {
-  const given = ['{"file_path":"a.txt"}', { query: 'q' }, '{"comm', 'null']
-  expect(given.map(subjectOf)).toEqual(['a.txt', '{"query":"q"}', '{"comm', 'null'])
+it.each([
+  ['wechat', [{ kind: 'goal' }, { kind: 'user', id: 'wechat-queue-1-1' }]],
+  ['desktop', [{ kind: 'plugin', plugin: 'tool-jobs' }, { kind: 'user' }]],
+  ['job', [{ kind: 'plugin', plugin: 'tool-jobs' }]],
+  ['job', [{ kind: 'tool-jobs' }]],
+  ['reminder', [{ kind: 'plugin', plugin: 'schedule' }]],
+  ['reminder', [{ kind: 'schedule' }]],
+  ['agent', [{ kind: 'webhook' }]],
+])('takes a turn for one of origin %s, on older and newer hosts: %j', (origin, sources) => {
+  expect(originOf(sources.map(({ id = 'theirs', ...source }: any): any => ({ id, source })))).toBe(origin)
+})
+
+it('names what an interrupted call acts on, whatever the model wrote', () => {
+  const calls = ['{"file_path":"a.txt"}', '{"query":"q"}', '{"comm', 'null'].map((text) =>
+    event('tool/call', { name: 't', arguments: text }),
+  )
+  expect(digest(...calls, disposed).result).toMatchObject({
+    unknownCalls: ['t: a.txt', 't: {"query":"q"}', 't: {"comm', 't: null'],
+  })
+})
+
+describe('text beside a tool call', () => {
+  const answerOf = (...events) => (digest(...events, ends('completed')).result as any).text
+  const report = '三季度结果：\n- 收入 120 万\n- 利润 18 万'
+
+  it.each([
+    ['a report', report, '见上。', `${report}\n\n见上。`],
+    ['one long paragraph', '收入增长。'.repeat(30), '完成。', `${'收入增长。'.repeat(30)}\n\n完成。`],
+    ['a short result that the end refers back to', '答案是 42', 'See above.', '答案是 42\n\nSee above.'],
+    ['a report that the end repeats', report, `${report}\n以上。`, `${report}\n以上。`],
+    ['narration', '我先看一下文件。', '改好了。', '改好了。'],
+    ['two short lines of narration', 'OK.\nLet me look.', 'Done.', 'Done.'],
+  ])('is in the answer once if it is substantial: %s', (_, beside, last, answer) => {
+    expect(answerOf(narrates(beside), runs('a'), result(), step, says(last))).toBe(answer)
+  })
+})
+
+it('reports a sign-out of DSH’s account as an error, not as a stop at the desktop', () => {
+  const signedOut = ends('aborted', { reason: { kind: 'hook', reason: 'deepseek-account/signed-out' } })
+  expect(digest(signedOut).result).toMatchObject({ kind: 'error', error: { code: 'ACCOUNT_SIGN_IN_REQUIRED' } })
 })

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { precedes } from '../../lib/queue/ledger.ts'
+import { precedes } from '../../lib/journal/records.ts'
 import { IllegalTransitionError } from '../../lib/queue/machine.ts'
 import { History, idsOf } from './history.ts'
 
@@ -40,26 +40,40 @@ describe('the ledger', () => {
   })
 })
 
-describe('what /retry would run', () => {
-  it('is the latest turn without an answer, all of it, until it is retried', () => {
+describe('the unanswered requests', () => {
+  const unansweredIn = ({ ledger }: History) => ledger.of('ann').unanswered
+
+  it('are whole turns, which a later answer supersedes and a retry takes over', () => {
     const history = new History()
-    const unanswered = () => idsOf(history.ledger.lastUnanswered('ann'))
+    const listed = () =>
+      unansweredIn(history).map(({ id, sources, isSuperseded }) => [id, idsOf(sources), isSuperseded])
     history.line(history.queue('old').id, 'timeout', { stage: 'deliver' })
+    history.deliver(history.queue('answered').id)
+    for (const state of ['running', 'replied']) history.line('answered', state)
     history.queue('photo', { kind: 'attachment' })
     history.queue('caption')
-    history.deliver('photo')
-    history.deliver('caption', { with: 'photo' })
-    for (const id of ['photo', 'caption']) history.line(id, 'failed', FAILURE)
-    history.line(history.queue('answered').id, 'replied')
+    history.line('photo', 'failed', FAILURE)
+    history.line('caption', 'failed', { ...FAILURE, with: 'photo' })
     history.line(history.queue('/model x', { kind: 'command' }).id, 'failed', FAILURE)
-    expect(unanswered()).toEqual(['photo', 'caption'])
-    expect(history.ledger.latestTurn('ann')).toBe('photo')
+    expect(listed()).toEqual([
+      ['old', ['old'], true],
+      ['photo', ['photo', 'caption'], false],
+    ])
 
-    history.queue('/retry', { kind: 'command' })
-    history.deliver('/retry', { retryOf: 'photo' })
-    expect(unanswered()).toEqual([])
-    history.line('/retry', 'failed', FAILURE)
-    expect(unanswered()).toEqual(['/retry'])
+    history.queue('retry', { kind: 'retry', retryOf: 'photo' })
+    expect(listed()).toEqual([['old', ['old'], true]])
+    history.line('retry', 'failed', FAILURE)
+    expect(listed().at(-1)).toEqual(['retry', ['photo', 'caption'], false])
+  })
+
+  it('are meant for the conversation that the commands ahead of them lead to', () => {
+    const history = new History()
+    const withdraw = (id) => history.line(id, 'stopped', { reason: 'user', target: { session: 'old' } })
+    for (const [id, kind] of [['before'], ['/cwd', 'command'], ['after']]) history.queue(id, { kind: kind ?? 'text' })
+    withdraw('before')
+    withdraw('after')
+    history.line('/cwd', 'replied', { target: { session: 'new' } })
+    expect(unansweredIn(history).map(({ target }) => target?.session)).toEqual(['old', 'new'])
   })
 })
 

@@ -4,8 +4,8 @@ import { History, idsOf } from './history.ts'
 
 const PHOTO = { kind: 'attachment' }
 
-function next({ ledger, now }: History, windowMs = 3000) {
-  const turn = nextTurn(ledger.lane('ann'), windowMs, now)
+function next({ ledger, now }: History, mergeWindowMs = 3000, followUps: 'queue' | 'merge' = 'queue') {
+  const turn = nextTurn(ledger.lane('ann'), { mergeWindowMs, followUps }, now)
   return 'records' in turn ? idsOf(turn.records) : turn.waitMs
 }
 
@@ -21,8 +21,36 @@ describe('the next turn', () => {
   it('is one text, at once', () => {
     const history = new History()
     history.queue('1')
-    history.queue('2', PHOTO)
+    history.queue('2')
     expect(next(history)).toEqual(['1'])
+  })
+
+  it.each([
+    ['a caption typed 8 s after its photo', 'photo 0, text 8', ['photo', 'text']],
+    ['a file picked 10 s after its text', 'text 0, photo 10', ['text', 'photo']],
+    ['a file sent long after a text', 'text 0, photo 40', ['text']],
+    ['a photo that has a caption of its own', 'text 0, photo 6, words 8', ['text']],
+    ['a photo that is far nearer to the text before it', 'text 0, photo 2, words 30', ['text', 'photo']],
+  ])('takes what belongs together while both wait: %s', (_, script, ids) => {
+    const history = new History()
+    const start = history.now
+    for (const [id, second] of script.split(', ').map((step) => step.split(' '))) {
+      history.now = start + Number(second) * 1000
+      history.queue(id, id === 'photo' ? PHOTO : {})
+    }
+    history.now += 5000
+    expect(next(history)).toEqual(ids)
+  })
+
+  it('with followUps: merge, waits for more text, and takes all up to a command', () => {
+    const history = new History()
+    history.queue('1')
+    history.now += 1000
+    history.queue('2')
+    expect(next(history, 3000, 'merge')).toBe(3000)
+    history.queue('/new', { kind: 'command' })
+    history.queue('3')
+    expect(next(history, 3000, 'merge')).toEqual(['1', '2'])
   })
 
   it('waits out the window for a bare attachment’s caption, and then goes without', () => {
@@ -49,7 +77,7 @@ describe('the next turn', () => {
 
   it('goes by when messages were written, not by when a backlog brought them', () => {
     const history = new History()
-    history.queue('photo', { ...PHOTO, lagMs: 60_000 })
+    history.queue('photo', { ...PHOTO, lagMs: 120_000 })
     history.queue('unrelated', { lagMs: 5000 })
     expect(next(history)).toEqual(['photo'])
   })

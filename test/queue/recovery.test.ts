@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import type { FinalResult, Turn, TurnResult } from '../../lib/dsh/types.ts'
+import type { FinalResult, TurnHandle, TurnResult } from '../../lib/dsh/types.ts'
 import { planRecovery, unrecoverable, wasInterrupted } from '../../lib/queue/recovery.ts'
 
 const attempt = (number: number) => ({ session: 's', dshId: 'id', attempt: number })
@@ -12,7 +12,7 @@ describe('recovery', () => {
   })
 
   it('attaches to a turn that still runs', () => {
-    const turn = { pulse: 5 } as Turn
+    const turn = { step: { kind: 'thinking' } } as TurnHandle
     expect(planRecovery(attempt(1), { kind: 'running', turn })).toEqual({ action: 'attach', turn })
   })
 
@@ -28,20 +28,25 @@ describe('recovery', () => {
     expect([1, 2, 3].map((number) => planRecovery(attempt(number), interrupted()))).toMatchObject([
       { action: 'carry-on' },
       { action: 'carry-on' },
-      { action: 'give-up', setback: { state: 'failed', stage: 'recover', error: { code: 'INTERRUPTED_TOO_OFTEN' } } },
+      { action: 'give-up', failure: { state: 'failed', stage: 'recover', error: { code: 'INTERRUPTED_TOO_OFTEN' } } },
     ])
   })
 
   it.each([1, 3])('gives attempt %i up when a tool’s outcome is unknown, and names each call', (number) => {
     expect(planRecovery(attempt(number), interrupted('bash: make', 'write: a.txt'))).toMatchObject({
       action: 'give-up',
-      setback: { stage: 'recover', error: { code: 'TOOL_OUTCOME_UNKNOWN', message: 'bash: make\nwrite: a.txt' } },
+      failure: { stage: 'recover', error: { code: 'TOOL_OUTCOME_UNKNOWN', message: 'bash: make\nwrite: a.txt' } },
     })
   })
 
   it('lets a retry carry on only where the agent was cut off half-way', () => {
     const codes = ['TOOL_OUTCOME_UNKNOWN', 'INTERRUPTED_TOO_OFTEN', 'COMMAND_IN_FLIGHT', 'JOURNAL_GAP'] as const
-    expect(codes.map((code) => wasInterrupted(unrecoverable(code, '')))).toEqual([true, true, false, false])
-    expect(wasInterrupted({ state: 'timeout', stage: 'turn' })).toBe(false)
+    const carriesOn = (failure, wasRunning = true) => wasInterrupted({ failure, wasRunning } as any)
+    expect(codes.map((code) => carriesOn(unrecoverable(code, '')))).toEqual([true, true, false, false])
+    expect(carriesOn({ state: 'timeout', stage: 'turn' })).toBe(false)
+    expect([true, false].map((wasRunning) => carriesOn({ state: 'stopped', reason: 'stale' }, wasRunning))).toEqual([
+      true,
+      false,
+    ])
   })
 })

@@ -1,8 +1,10 @@
 // The whole bridge in this process, between a simulated WeChat and a simulated agent, on a disk that can fill up and
 // a computer that can lose power. The test that uses it puts `SimulatedLink` in the place of lib/wechat/link.ts.
+import { EventEmitter } from 'node:events'
 import { fstatSync, readFileSync, statSync, truncateSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { vi } from 'vitest'
+import { sessionPrefix } from '../../lib/dsh/session-ids.ts'
 import { Wakeup } from '../../lib/store/wakeup.ts'
 import { diskFull, fileHandle, journalFiles } from './in-process.ts'
 
@@ -24,7 +26,12 @@ export const wordsFor = (text: string) =>
 interface AgentRun {
   text: string
   sender: string
+  session: string
+  /** All that the agent was given. */
+  input: string
   isCarriedOn: boolean
+  /** The run that it was steered into. */
+  joins?: AgentRun
   result?: object
 }
 
@@ -41,6 +48,7 @@ export class World {
   /** Broken promises that show at one moment only. */
   readonly violations: string[] = []
   cursor = 0
+  isFirstPoll = false
   network: Network = 'up'
   isDiskFull = false
   /** The power fails after this many more steps of the bridge's. */
@@ -62,11 +70,11 @@ export class World {
     this.#takeOverDisk()
   }
 
-  write(from: string, text: string) {
+  write(from: string, text: string, ageMs = 0) {
     const message_id = String(this.inbox.length + 1)
     const item_list = [{ type: 1, text_item: { text } }]
     this.#sendsLeft.set(from, QUOTA)
-    this.hand({ message_id, from_user_id: from, message_type: 1, create_time_ms: Date.now(), item_list })
+    this.hand({ message_id, from_user_id: from, message_type: 1, create_time_ms: Date.now() - ageMs, item_list })
     return message_id
   }
 
@@ -107,22 +115,30 @@ export class World {
   }
 
   /** As much of the host as the bridge's own work and the simulated commands need. */
-  readonly host = {
-    open: async (id: string, sender: string) => ({
+  readonly host = Object.assign(new EventEmitter(), {
+    open: async (id: string, options: { cwd: string }) => ({
       id,
-      cwd: this.#folder,
+      cwd: options.cwd,
       commands: () => [],
-      deliver: (dshId: string, { text }) => this.#deliver(sender, dshId, text),
+      setPermission() {},
+      flush: async () => {},
+      deliver: (dshId: string, { text }) => this.#deliver(id, dshId, text),
       inspect: async (dshId: string) => {
-        const result = this.runs.get(dshId)?.result
-        return result ? { kind: 'ended', number: 1, result } : { kind: 'unseen' }
+        const run = this.runs.get(dshId)
+        const result = (run?.joins ?? run)?.result
+        return result ? { kind: 'ended', number: 1, result, isSteered: Boolean(run?.joins) } : { kind: 'unseen' }
       },
     }),
-    flush: async () => {},
-    rejoin() {},
+    live: () => undefined,
+    allLive: () => [],
     guests: { admitOnly() {}, stopBarred() {} },
-    agentTurns: { reportTo() {} },
-  }
+    catalog: {
+      facts: async () => undefined,
+      defaultPreset: async () => 'standard',
+      resolveModel: () => ({ provider: 'p', model: 'old' }),
+      sessions: async () => [],
+    },
+  })
 
   /** Ends the turns that ran. After a power cut, only `share` of what was not synced is left on the disk. */
   reboot(share: number) {
@@ -137,25 +153,34 @@ export class World {
     Object.assign(this, { isDead: false, fuse: Infinity })
   }
 
-  #deliver(sender: string, dshId: string, input: string) {
+  #deliver(session: string, dshId: string, input: string) {
+    const sender = session.startsWith(sessionPrefix('owner', OWNER)) ? OWNER : GUEST
     const ended = Promise.withResolvers<object>()
     const turn = {
       claimed: Promise.resolve(1),
       ended: ended.promise,
       step: { kind: 'thinking' },
-      pulse: 0,
+      onLife: () => () => {},
+      steer: async (_dshId: string, _input: { text: string }) => false,
       withdraw() {},
     }
     if (!this.step()) return { ...turn, cancel: () => ended.resolve({ kind: 'cancelled' }) }
 
     this.expectDurable('a turn', '"delivered"', `"${dshId}"`)
-    const earlier = [...this.runs.values()].filter((run) => run.sender === sender)
+    const earlier = [...this.runs.values()].filter((run) => run.sender === sender && !run.joins)
     if (earlier.some(({ result }) => !result)) this.violations.push(`${dshId} began while another turn ran`)
     if (this.runs.has(dshId)) this.violations.push(`${dshId} ran twice`)
     // The bridge's own words to the agent stand in brackets.
     const text = /^\w+ \d+$/m.exec(input)?.[0] ?? earlier.at(-1)!.text
-    const run: AgentRun = { sender, text, isCarriedOn: input.startsWith('[') }
+    const run: AgentRun = { sender, session, text, input, isCarriedOn: input.startsWith('[') }
     this.runs.set(dshId, run)
+    turn.steer = async (steeredId, steered) => {
+      if (run.result || !this.step()) return false
+      this.expectDurable('a steer', '"delivered"', `"${steeredId}"`)
+      if (this.runs.has(steeredId)) this.violations.push(`${steeredId} was steered in twice`)
+      this.runs.set(steeredId, { ...run, text: steered.text.split('\n')[0], input: steered.text, joins: run })
+      return true
+    }
 
     const end = (result: object) => {
       if (this.step()) run.result ??= result
@@ -196,11 +221,14 @@ export class World {
 }
 
 export class SimulatedLink {
+  /** The newest, for tests that take its parts away. */
+  static current: SimulatedLink
   readonly health = { state: 'connected' }
   readonly carrier = { bot: 'bot', send: async (envelope) => World.current.send(envelope) }
   #isClosed = false
 
   async connect(_account: unknown, { receive }) {
+    SimulatedLink.current = this
     // A batch that is cut off by the closing journal comes again.
     this.#poll(World.current, receive).catch((error) => this.#isClosed || World.current.violations.push(String(error)))
   }
@@ -218,7 +246,8 @@ export class SimulatedLink {
         continue
       }
       const messages = batch.map((raw) => ({ raw, lagMs: Date.now() - raw.create_time_ms }))
-      await receive({ messages, first: false }, 'bot')
+      await receive({ messages, first: world.isFirstPoll }, 'bot')
+      world.isFirstPoll = false
       if (this.#isClosed || !world.step()) return
       for (const { message_id, from_user_id } of batch) {
         if (from_user_id !== STRANGER) world.expectDurable('the cursor moved', '"received"', `"id":"${message_id}"`)

@@ -17,28 +17,33 @@ describe.each(Object.entries(WORDING))('the wording in %s', (_, wording) => {
     stage: 'turn',
     error: { code, message: 'why' },
   }))
-  const setbacks: any[] = [
-    ...failures,
-    ...['deliver', 'turn', 'turn-max'].map((stage) => ({ state: 'timeout', stage })),
-  ]
+  const endings: any[] = [...failures, ...['deliver', 'turn', 'turn-max'].map((stage) => ({ state: 'timeout', stage }))]
 
   it('names only commands that exist', () => {
     const named = textsOf(wording).flatMap((text) => text.match(/(?<=[\s"`，。；：]\/)[a-z]+\b(?!\/)/g) ?? [])
-    const known = ['compact', ...COMMANDS.map(({ name }) => name)]
+    const known = ['compact', 'goal', ...COMMANDS.map(({ name }) => name)]
     expect(named).toContain('retry')
     expect(named.filter((name) => !known.includes(name))).toEqual([])
   })
 
   it('names the message in each notice, which stays short', () => {
-    for (const setback of setbacks) {
-      const notice = noticeFor([{ arrival: { text: `Buy milk ${'x'.repeat(500)}` } } as any], setback, config, wording)
+    for (const ending of endings) {
+      const notice = noticeFor(
+        [{ arrival: { text: `Buy milk ${'x'.repeat(500)}`, at: '2026-01-01' } } as any],
+        ending,
+        config,
+        wording,
+      )
       expect(notice).toContain('Buy milk')
       expect(notice.length).toBeLessThan(200)
     }
   })
 
   it('never advises /retry for a turn that no message began', () => {
-    for (const setback of setbacks) expect(noticeFor([], setback, config, wording)).not.toContain('/retry')
+    const turn: any = { arrival: { kind: 'turn', origin: 'job', text: '', at: '2026-01-01' } }
+    // Only a message is moved on to another conversation when its own is lost.
+    const ofTurns = endings.filter(({ error }) => !/^SESSION_(MISSING|ARCHIVED|UNREADABLE)/.test(error?.code))
+    for (const ending of ofTurns) expect(noticeFor([turn], ending, config, wording)).not.toContain('/retry')
   })
 })
 

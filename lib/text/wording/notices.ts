@@ -87,7 +87,7 @@ export const zh = {
     aged: (subject: string, ms: number): string => `${subject}${timeZh(ms)}前`,
     stale: (items: string[], more: number, retriable: number): string =>
       lines(
-        '⏸ 电脑离线太久，这些任务已经过时，没有继续执行：',
+        '⏸ 电脑有一阵子不在线，下面的任务已经过时，没有自动执行：',
         ...items.map((item) => `· ${item}`),
         more > 0 && `……还有 ${more} 条`,
         ['还需要的话，发“继续”。', '还需要的话，发 /retry。'][retriable] ??
@@ -95,7 +95,7 @@ export const zh = {
       ),
     lostWork: (items: string[], hasGoal: boolean, isElsewhere: boolean): string =>
       lines(
-        '⚠️ DSH 重启或重新加载过，这些任务中断了，不会再有结果：',
+        '⚠️ DSH 重启过，这些任务中断了，不会再有结果：',
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? '引用这条消息，' : ''}${hasGoal ? '发 /goal resume 接着做。' : '发“继续”让智能体检查进度、接着做。'}`,
       ),
@@ -203,7 +203,7 @@ export const en: typeof zh = {
     aged: (subject, ms) => `${subject}, ${timeEn(ms)} ago`,
     stale: (items, more, retriable) =>
       lines(
-        '⏸ The computer was offline for a long time, so this was not carried out unasked:',
+        '⏸ The computer was offline for a while, so this was not carried out unasked:',
         ...items.map((item) => `· ${item}`),
         more > 0 && `…and ${count(more, 'other')}`,
         ['Send “go on” if you still want it.', 'Send /retry if you still want it.'][retriable] ??
@@ -211,7 +211,7 @@ export const en: typeof zh = {
       ),
     lostWork: (items, hasGoal, isElsewhere) =>
       lines(
-        '⚠️ DSH was restarted or reloaded, which cut this off. No result will come:',
+        '⚠️ DSH was restarted, which cut this off. No result will come:',
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? 'Quote this message and send' : 'Send'} ${hasGoal ? '/goal resume' : '“go on”'} to carry on.`,
       ),
