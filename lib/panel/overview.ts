@@ -3,7 +3,6 @@ import manifest from '../../package.json' with { type: 'json' }
 import { healthOf, type BridgeControl } from '../app/control.ts'
 import type { View } from '../app/view.ts'
 import { describeProgress } from '../replies/naming.ts'
-import type { LoginView } from '../protocol/login.ts'
 import { boardOf, type Board } from '../report/board.ts'
 import { emptyState, readState } from '../report/state.ts'
 import { logTail } from '../report/log.ts'
@@ -11,6 +10,7 @@ import { dayPath, listDays } from '../store/files.ts'
 import { JOURNAL_FILES } from '../journal/reader.ts'
 import { WORDING, type Language } from '../text/wording/index.ts'
 import type { Activity, Overview } from './api.ts'
+import type { PeopleOverview } from './people.ts'
 
 const DIAGNOSTIC_LOG_LINES = 100
 
@@ -23,27 +23,20 @@ export class OverviewReader {
     this.#control = control
   }
 
-  async overview(language: Language, scan: () => LoginView | undefined): Promise<Overview> {
+  async overview(language: Language, people: () => PeopleOverview): Promise<Overview> {
     const control = this.#control
     const revision = await this.#revision()
     const board = await this.#board(revision)
-    const { accounts, bridge, config, folder, phase } = control
-    const account = accounts.current
+    const { bridge, config, folder, phase } = control
     return {
       now: Date.now(),
       phase,
       health: healthOf(control),
-      login: {
-        state: accounts.state,
-        bot: account?.botId,
-        owner: account && (config.owner ?? account.userId),
-        scan: scan(),
-      },
       board,
       activities: bridge ? activitiesOf(bridge.view, language) : [],
       retriable: bridge?.view.retriable() ?? [],
       revision,
-      guests: bridge?.view.guests(),
+      ...people(),
       settings: Object.fromEntries(Object.entries(config).map(([key, value]) => [key, value ?? null])),
       folder,
       version: manifest.version,

@@ -8,7 +8,7 @@ import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
 import { RequestSchema, type Answer, type Request } from './api.ts'
 import { OverviewReader } from './overview.ts'
-import { Scan } from './scan.ts'
+import { PeoplePanel } from './people.ts'
 
 const LOG_LINES = 200
 
@@ -17,13 +17,13 @@ export class Panel {
   readonly #control: BridgeControl
   readonly #log: Log
   readonly #overview: OverviewReader
-  readonly #scan: Scan
+  readonly #people: PeoplePanel
 
   constructor(control: BridgeControl, log: Log) {
     this.#control = control
     this.#log = log
     this.#overview = new OverviewReader(control)
-    this.#scan = new Scan(control, log)
+    this.#people = new PeoplePanel(control, log)
   }
 
   /** Never rejects. */
@@ -40,14 +40,14 @@ export class Panel {
   }
 
   close(): void {
-    this.#scan.dismiss()
+    this.#people.close()
   }
 
   async #perform(request: Request): Promise<unknown> {
     const control = this.#control
     switch (request.action) {
       case 'overview':
-        return this.#overview.overview(request.language, () => this.#scan.currentView())
+        return this.#overview.overview(request.language, () => this.#people.overview())
       case 'diagnostics':
         return this.#overview.diagnostics()
       case 'trace':
@@ -58,16 +58,6 @@ export class Panel {
       case 'stop':
       case 'restart':
         return control[request.action]()
-      case 'login':
-        return this.#scan.begin()
-      case 'digits':
-        return this.#scan.submitDigits(request.digits)
-      case 'cancel-login':
-        return this.#scan.dismiss()
-      case 'logout':
-        if (control.phase === 'locked') throw new Refused('locked')
-        this.#scan.dismiss()
-        return control.accounts.logOut()
       case 'stop-message':
         return this.#bridge.messages.stop(request.id)
       case 'retry':
@@ -78,9 +68,8 @@ export class Panel {
       }
       case 'release':
         return this.#bridge.messages.release()
-      case 'trust':
-      case 'distrust':
-        return this.#bridge.people.setTypedGuest(request.user, request.action === 'trust')
+      default:
+        return this.#people.perform(request)
     }
   }
 

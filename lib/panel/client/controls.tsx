@@ -2,6 +2,7 @@ import * as React from 'react'
 import type { Level } from '../../report/health.ts'
 import type { Overview, Request } from '../api.ts'
 import type { Act, Call } from './calls.ts'
+import { pageWords } from './words.ts'
 
 /** What every part of the panel is given. */
 export interface Shared {
@@ -10,27 +11,91 @@ export interface Shared {
   act: Act
 }
 
+/**
+ * Put on the panel's root as `onClickCapture`, so that one click is one action. The second click of a double click
+ * would hit whatever has moved under the pointer since the first.
+ */
+export function dropRepeatedClick(event: React.MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest('button, input[type=checkbox], label')) return
+  event.preventDefault()
+  event.stopPropagation()
+}
+
 interface ActionProps {
   act: Act
   request: Request
   look?: 'primary' | 'danger'
+  /** Is asked first, and the request is made only after a yes. */
+  question?: string
   onDone?: () => void
   children: string
 }
 
 /** A button that makes one request. While that is under way it ignores presses, but keeps the keyboard's focus. */
-export function Action({ act, request, look, onDone, children }: ActionProps): React.ReactNode {
+export function Action({ act, request, look, question, onDone, children }: ActionProps): React.ReactNode {
   const [isBusy, setBusy] = React.useState(false)
-  const press = async (): Promise<void> => {
-    if (isBusy) return
+  const [isAsking, setAsking] = React.useState(false)
+  const perform = async (): Promise<void> => {
     setBusy(true)
     if (await act(request)) onDone?.()
     setBusy(false)
   }
+  const press = (): void => {
+    if (isBusy) return
+    if (question) setAsking(true)
+    else void perform()
+  }
   return (
-    <button type="button" data-look={look} aria-disabled={isBusy} onClick={() => void press()}>
-      {children}
-    </button>
+    <>
+      <button type="button" data-look={look} aria-disabled={isBusy} onClick={press}>
+        {children}
+      </button>
+      {isAsking && question && (
+        <Question
+          text={question}
+          yes={children}
+          look={look}
+          onAnswer={(isYes) => {
+            setAsking(false)
+            if (isYes) void perform()
+          }}
+        />
+      )}
+    </>
+  )
+}
+
+interface QuestionProps {
+  text: string
+  /** The label of the button that agrees. */
+  yes: string
+  look?: 'primary' | 'danger'
+  onAnswer: (isYes: boolean) => void
+}
+
+/** Asks in a modal dialog, which starts with the focus on Cancel. */
+export function Question({ text, yes, look = 'primary', onAnswer }: QuestionProps): React.ReactNode {
+  const dialog = React.useRef<HTMLDialogElement>(null)
+  React.useEffect(() => dialog.current?.showModal(), [])
+  return (
+    <dialog
+      ref={dialog}
+      role="alertdialog"
+      aria-label={text}
+      onClose={() => onAnswer(dialog.current?.returnValue === 'yes')}
+      // Escape would close DSH's settings as well.
+      onKeyDown={(event) => event.stopPropagation()}
+    >
+      <p>{text}</p>
+      <div className="wq-line">
+        <button type="button" onClick={() => dialog.current?.close()}>
+          {pageWords().panel.cancel}
+        </button>
+        <button type="button" data-look={look} onClick={() => dialog.current?.close('yes')}>
+          {yes}
+        </button>
+      </div>
+    </dialog>
   )
 }
 

@@ -2,7 +2,9 @@ import * as React from 'react'
 import { App } from './app.tsx'
 import { Boundary } from './boundary.tsx'
 import { connect, type Rpc } from './calls.ts'
+import { dropRepeatedClick } from './controls.tsx'
 import css from './panel.css'
+import peopleCss from './people.css'
 import { pageWords } from './words.ts'
 
 interface ClientContext {
@@ -24,8 +26,8 @@ const SLOTS = [
 export function apply(ctx: ClientContext): void {
   const call = connect(() => ctx.connection.rpc)
   const Section = (): React.ReactNode => (
-    <div className="wq">
-      <style>{css}</style>
+    <div className="wq" onClickCapture={dropRepeatedClick}>
+      <style>{css + peopleCss}</style>
       <h2>{pageWords().panel.title}</h2>
       <Boundary>
         <App call={call} />

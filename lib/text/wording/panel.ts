@@ -1,7 +1,9 @@
 /** The panel's own words. It runs in the browser too. */
 import type { Language } from './index.ts'
+import * as people from './panel-people.ts'
 
 const zh = {
+  ...people.zh,
   title: '微信',
   loading: '正在加载…',
   unreachable: (detail: string): string => `联系不上插件（${detail}）`,
@@ -14,21 +16,6 @@ const zh = {
   cancel: '取消',
   close: '关闭',
   sendNow: '现在发送',
-  login: {
-    code: '登录二维码',
-    how: ['在微信里点「+」→「扫一扫」', '在手机上确认；如果显示数字，就填到这里', '给微信里新出现的机器人发消息'],
-    digits: '手机上的数字',
-    submit: '确定',
-    showCode: '显示二维码',
-    newCode: '获取新的二维码',
-    again: '重新扫码',
-    out: '退出登录',
-    confirmOut: '退出后要重新扫码才能再用。排队的消息和对话会保留。',
-    account: '账号',
-    owner: '主人',
-    bot: '机器人',
-    fromEnvironment: '登录来自环境变量 DSH_WECHAT_QUEUE_TOKEN，没有保存；每次启动 DSH 都以它为准。',
-  },
   tabs: { messages: '消息', guests: '访客', log: '日志', settings: '详情' },
   messages: {
     open: '进行中',
@@ -43,16 +30,6 @@ const zh = {
     timeline: '时间线',
     showLog: '查看日志',
   },
-  guests: {
-    warning:
-      '访客的智能体能读取这台电脑上的文件，包括 DSH 的密钥和消息记录，只添加你信任的人。另外，据目前所知，微信只会把扫码者本人的消息交给机器人。',
-    trusted: '访客',
-    refused: '最近被拒绝的发送者',
-    none: '没有',
-    id: '微信用户 ID',
-    trust: '添加为访客',
-    distrust: '移除',
-  },
   log: { filter: '按消息 ID 或其结尾筛选', none: '没有日志。' },
   settings: {
     inForce: '当前生效的配置',
@@ -64,6 +41,7 @@ const zh = {
     copyByHand: '浏览器不允许复制，请手动复制下面的内容。',
   },
   refusal: {
+    ...people.zh.refusal,
     'not-running': '桥接运行时才能这样做。',
     ended: '它已经结束了。',
     'not-retriable': '这条消息不能重试，或已经重试过了。',
@@ -71,10 +49,6 @@ const zh = {
     'no-answer': '这条消息没有可以重发的回复。',
     'not-admitted': '发送者已无权限。',
     'still-unsent': '这条回复还在发件箱里，不用重发。',
-    'bad-user': '请填写完整的用户 ID，例如 abc@im.wechat。',
-    'no-owner': '请先登录。',
-    'is-owner': '这是主人自己的 ID。',
-    locked: '请在正在处理微信的那个 DSH 里退出登录。',
     'bad-request': '插件不接受这个请求，请检查输入或刷新页面。',
     'not-loaded': '插件没能加载。请升级插件，并移除其他微信插件，然后重启 DSH。原因：',
     error: '出错了。',
@@ -82,6 +56,7 @@ const zh = {
 }
 
 const en: PanelWording = {
+  ...people.en,
   title: 'WeChat',
   loading: 'Loading…',
   unreachable: (detail) => `The plugin does not answer (${detail})`,
@@ -94,25 +69,6 @@ const en: PanelWording = {
   cancel: 'Cancel',
   close: 'Close',
   sendNow: 'Send now',
-  login: {
-    code: 'Login code',
-    how: [
-      'In WeChat, tap + and then Scan',
-      'Confirm on the phone; if it shows digits, enter them here',
-      'Write to the bot that appears in WeChat',
-    ],
-    digits: 'Digits on the phone',
-    submit: 'Submit',
-    showCode: 'Show the code',
-    newCode: 'Get a new code',
-    again: 'Scan again',
-    out: 'Log out',
-    confirmOut: 'You will have to scan again. The queue and the conversation are kept.',
-    account: 'Account',
-    owner: 'Owner',
-    bot: 'Bot',
-    fromEnvironment: 'This login comes from DSH_WECHAT_QUEUE_TOKEN. It is not stored, and wins whenever DSH starts.',
-  },
   tabs: { messages: 'Messages', guests: 'Guests', log: 'Log', settings: 'Details' },
   messages: {
     open: 'In progress',
@@ -127,16 +83,6 @@ const en: PanelWording = {
     timeline: 'Timeline',
     showLog: 'Show log',
   },
-  guests: {
-    warning:
-      'A guest’s agent can read files on this computer, DSH’s keys and the message journal among them, so add only people you trust. Also, as far as is known, WeChat passes on messages from the person who scanned the code alone.',
-    trusted: 'Guests',
-    refused: 'Recently refused',
-    none: 'None',
-    id: 'WeChat user id',
-    trust: 'Trust',
-    distrust: 'Distrust',
-  },
   log: { filter: 'Filter by a message id, or its ending', none: 'No log lines.' },
   settings: {
     inForce: 'Settings in force',
@@ -148,6 +94,7 @@ const en: PanelWording = {
     copyByHand: 'The browser does not allow copying. Copy the text below by hand.',
   },
   refusal: {
+    ...people.en.refusal,
     'not-running': 'That needs the bridge to be running.',
     ended: 'It has ended already.',
     'not-retriable': 'That message cannot be retried, or has been already.',
@@ -155,10 +102,6 @@ const en: PanelWording = {
     'no-answer': 'That message has no answer to resend.',
     'not-admitted': 'Its sender is no longer admitted.',
     'still-unsent': 'That answer is still in the outbox.',
-    'bad-user': 'Give the whole user id, like abc@im.wechat.',
-    'no-owner': 'Log in first.',
-    'is-owner': 'That is the owner’s own id.',
-    locked: 'Log out in the DSH that handles WeChat.',
     'bad-request': 'The plugin does not accept that. Check the input, or reload the page.',
     'not-loaded': 'The plugin could not load. Upgrade it, remove any other WeChat plugin, and restart DSH. The cause:',
     error: 'Something went wrong.',
