@@ -6,7 +6,7 @@ import { profileOf } from '../../test/support/home.ts'
 
 export const SABOTAGES = {
   /** The cursor is saved before the messages are in the journal. */
-  'cursor-first': [/(await this\.#handOver\(updates\);)(\s*)(await this\.#moveCursor\(.*\);)/g, '$3$2$1'],
+  'cursor-first': [/(await this\.#handOver\(.*)(\n.*\n)(.*await this\.#moveCursor\(.*)/g, '$3$2$1'],
   /** Recovery hands a message over again without asking the session's log. */
   'blind-recovery': [/(function planRecovery\(.*\) \{)/g, '$1 return { action: "deliver-again" };'],
 } as const
