@@ -40,6 +40,14 @@ export async function holdInGui(rig: Rig) {
 /** What the phone shows, with texts that shared a bubble taken apart. */
 export const said = (rig: Rig) => rig.phone.texts.flatMap((text) => text.split('\n\n———\n\n'))
 
+/** Says /retry, and gives its two texts: what it runs, and how that ended. */
+export async function retry(rig: Rig, command = '/retry') {
+  const seen = said(rig).length
+  rig.phone.say(command)
+  await rig.until(() => said(rig).length >= seen + 2, { what: `two replies to ${command}` })
+  return said(rig).slice(seen)
+}
+
 /** The phone shows a bubble before its send is journaled. A message in between may have that send charged to it. */
 export const allSent = (rig: Rig) => rig.until(() => rig.journal().at(-1).type === 'sent')
 

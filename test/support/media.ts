@@ -55,6 +55,20 @@ export function place(rig: Rig, relativePath: string, content: string | Uint8Arr
 export const reached = (rig: Rig, id: string, state: string) =>
   rig.until(() => rig.states(id).includes(state), { what: `message ${id} to be ${state}` })
 
+/** Says /retry, and gives the id of the record that it makes. */
+export async function retryId(rig: Rig): Promise<string> {
+  const seen = rig.journal().length
+  rig.phone.say('/retry')
+  return (
+    await rig.until(() =>
+      rig
+        .journal()
+        .slice(seen)
+        .find(({ kind }) => kind === 'retry'),
+    )
+  ).id
+}
+
 /** What the model was asked in the turn that answered a message, once the answer is on the phone. */
 export async function askedFor(rig: Rig, id: string) {
   await reached(rig, id, 'replied')

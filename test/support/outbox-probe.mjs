@@ -17,7 +17,7 @@ export async function apply(ctx, { path }) {
   const { appendFile, datasync } = prototype
   const unsynced = new WeakMap()
   prototype.appendFile = function (data, ...rest) {
-    if (String(data).startsWith('{"v":1,"n":')) unsynced.set(this, (unsynced.get(this) ?? '') + data)
+    if (/^\{"v":\d+,"n":/.test(String(data))) unsynced.set(this, (unsynced.get(this) ?? '') + data)
     return appendFile.call(this, data, ...rest)
   }
   prototype.datasync = async function () {

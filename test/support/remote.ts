@@ -21,6 +21,12 @@ export async function exchange(phone: Phone, text: string, expected: BubbleMatch
 export const cardsShown = (rig: Rig, count: number) =>
   rig.until(() => rig.journal().filter(({ type, event }) => type === 'prompt' && event === 'shown').length >= count)
 
+/** Like `exchange`, for a reply to the card that the phone has just shown: it waits for WeChat's receipt first. */
+export async function answerCard(rig: Rig, text: string, expected?: BubbleMatcher) {
+  await rig.until(() => rig.journal().findLast(({ type }) => type === 'prompt')?.event === 'shown')
+  return exchange(rig.phone, text, expected)
+}
+
 /** Says `text`, waits for the model's echo, and gives the request behind it. */
 export async function turnFrom(rig: Rig, text: string, phone = rig.phone) {
   await exchange(phone, text, `echo: ${text}`)

@@ -79,6 +79,8 @@ export async function createRig(options: RigOptions = {}) {
     cdnBaseUrl: wechat.cdnBaseUrl,
     owner: login ? account.userId : undefined,
     sendIntervalMs: 10,
+    // On a busy machine any message may wait long enough for this notice.
+    waitNoticeMs: 0,
     ...options.config,
   }
   const env: Env = {
