@@ -1,17 +1,10 @@
-import { join } from 'node:path'
-import * as v from 'valibot'
 import { StateFile } from '../store/state-file.ts'
+import { accessPath, AccessSchema, type AccessState } from './access-file.ts'
+import { Names } from './names.ts'
 
 const MOST_REFUSED = 20
 
 export type Role = 'owner' | 'guest'
-
-const AccessSchema = v.object({
-  /** For each owner, whom they have trusted (`true`) or distrusted (`false`). Either outranks `allowFrom`. */
-  trust: v.optional(v.record(v.string(), v.record(v.string(), v.boolean())), {}),
-  refused: v.optional(v.array(v.object({ id: v.string(), at: v.string() })), []),
-})
-type AccessState = v.InferOutput<typeof AccessSchema>
 
 /** A user id as someone typed it, cleaned; nothing if it is not one. Its letter case matters. */
 export function userIdIn(typed: string): string | undefined {
@@ -26,7 +19,7 @@ export class Access {
   readonly #owner: () => string | undefined
 
   static async open(folder: string, allowFrom: string[], owner: () => string | undefined): Promise<Access> {
-    return new Access(await StateFile.open(join(folder, 'access.json'), AccessSchema), allowFrom, owner)
+    return new Access(await StateFile.open(accessPath(folder), AccessSchema), allowFrom, owner)
   }
 
   private constructor(file: StateFile<AccessState>, allowFrom: string[], owner: () => string | undefined) {
@@ -63,6 +56,25 @@ export class Access {
     return this.owner ? [this.owner, ...this.guests()] : []
   }
 
+  /** Their name, or else a short form of their id. */
+  nameOf(id: string): string {
+    return new Names(this.#file.value.names).nameOf(id)
+  }
+
+  /** The guest who is meant by a name, an id, or their number in `guests()`. */
+  findGuest(typed: string): string | undefined {
+    return new Names(this.#file.value.names).find(typed, this.guests())
+  }
+
+  withFullTools(): string[] {
+    const { fullTools, latestOwner } = this.#file.value
+    return latestOwner?.id === this.owner ? fullTools.filter((id) => this.roleOf(id) === 'guest') : []
+  }
+
+  get erasures(): Pick<AccessState, 'toErase' | 'sessionsToErase'> {
+    return this.#file.value
+  }
+
   /** The id as WeChat spells it, if it is a known one in another letter case. */
   spellingOf(typed: string): string {
     const known = [...this.admitted(), ...this.#allowFrom, ...this.refused.map(({ id }) => id)]
@@ -78,9 +90,68 @@ export class Access {
       const others = Object.entries(state.trust[owner] ?? {}).filter(([other]) => other !== id)
       // Only what departs from `allowFrom` is kept, so that a later edit of that list is not overruled unseen.
       const departure = isTrusted === this.#allowFrom.includes(id) ? {} : { [id]: isTrusted }
-      return { ...state, trust: { ...state.trust, [owner]: { ...Object.fromEntries(others), ...departure } } }
+      return {
+        ...state,
+        trust: { ...state.trust, [owner]: { ...Object.fromEntries(others), ...departure } },
+        fullTools: state.fullTools.filter((other) => other !== id || !isChange),
+      }
     })
     return isChange
+  }
+
+  /** With `unlessNamed`, a name that they have already stays. */
+  setName(id: string, name: string, { unlessNamed = false } = {}): Promise<void> {
+    return this.#file.update((state) =>
+      unlessNamed && Object.hasOwn(state.names, id)
+        ? state
+        : { ...state, names: { ...state.names, [id]: new Names(state.names).unique(name, id) } },
+    )
+  }
+
+  setFullTools(id: string, isGiven: boolean): Promise<void> {
+    return this.#file.update((state) => ({
+      ...state,
+      fullTools: [...state.fullTools.filter((other) => other !== id), ...(isGiven ? [id] : [])],
+    }))
+  }
+
+  /** Records who the owner is. A new one inherits neither the refused senders nor any grant of full tools. */
+  async noteOwner(id: string, isConfigured: boolean): Promise<void> {
+    const { latestOwner } = this.#file.value
+    if (latestOwner?.id === id && latestOwner.isConfigured === isConfigured) return
+    const reset = latestOwner && latestOwner.id !== id && { refused: [], fullTools: [] }
+    await this.#file.update((state) => ({ ...state, ...reset, latestOwner: { id, isConfigured } }))
+  }
+
+  /** Everyone whom this owner has ever trusted or distrusted. */
+  decidedBy(owner: string): string[] {
+    return Object.keys(this.#file.value.trust[owner] ?? {})
+  }
+
+  /** Forgets these people, and has the next start erase the rest of what is theirs. */
+  markForErasure(people: string[]): Promise<void> {
+    const isKept = (id: string): boolean => !people.includes(id)
+    const kept = <T>(record: Record<string, T>): [string, T][] => Object.entries(record).filter(([id]) => isKept(id))
+    // Distrust of someone in `allowFrom` has to stay, or they would be admitted again.
+    const keptDecisions = (decided: Record<string, boolean>): Record<string, boolean> =>
+      Object.fromEntries(Object.entries(decided).filter(([id]) => isKept(id) || this.#allowFrom.includes(id)))
+    return this.#file.update((state) => {
+      const isOwnerKept = isKept(state.latestOwner?.id ?? '')
+      return {
+        ...state,
+        trust: Object.fromEntries(kept(state.trust).map(([owner, decided]) => [owner, keptDecisions(decided)])),
+        names: Object.fromEntries(kept(state.names)),
+        refused: state.refused.filter(({ id }) => isOwnerKept && isKept(id)),
+        fullTools: state.fullTools.filter((id) => isOwnerKept && isKept(id)),
+        latestOwner: isOwnerKept ? state.latestOwner : undefined,
+        toErase: [...new Set([...state.toErase, ...people])],
+      }
+    })
+  }
+
+  /** All is erased but for these conversations. */
+  noteErased(sessionsToErase: AccessState['sessionsToErase']): Promise<void> {
+    return this.#file.update((state) => ({ ...state, toErase: [], sessionsToErase }))
   }
 
   /** Gives whether this is the first time that the sender is refused. */

@@ -1,0 +1,57 @@
+import { readAccess } from './access-file.ts'
+
+const LONGEST_NAME = 24
+const SHORT_ID_LENGTH = 6
+
+/** A name as someone typed it, cleaned; nothing if it is blank, too long, or could be taken for a number or an id. */
+export function nameIn(typed: string): string | undefined {
+  const name = typed
+    .normalize('NFKC')
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(/(?!\u200d)\p{Cf}/gu, '')
+    .trim()
+  return Array.from(name).length > LONGEST_NAME || /^\d*$|@/.test(name) ? undefined : name
+}
+
+/** What people are called. */
+export class Names {
+  readonly #byId: Map<string, string>
+
+  constructor(names: Record<string, string>) {
+    this.#byId = new Map(Object.entries(names))
+  }
+
+  /** Their name, or else a short form of their id. */
+  nameOf(id: string): string {
+    const [local = id] = id.split('@')
+    return this.#byId.get(id) ?? (local.length > 2 * SHORT_ID_LENGTH ? `…${local.slice(-SHORT_ID_LENGTH)}` : local)
+  }
+
+  /** The one person `among` these who is meant by a name, an id, or a number that counts from 1. */
+  find(typed: string, among: string[] = [...this.#byId.keys()]): string | undefined {
+    const wanted = plain(typed)
+    if (/^\d+$/.test(wanted)) return among[Number(wanted) - 1]
+    const found = among.filter((id) => [id, this.nameOf(id)].some((each) => plain(each) === wanted))
+    return found.length === 1 ? found[0] : undefined
+  }
+
+  /** `name`, with a number after it if someone other than `id` has it already. */
+  unique(name: string, id: string): string {
+    const taken = new Set(Array.from(this.#byId, ([other, each]) => (other === id ? '' : plain(each))))
+    let candidate = name
+    for (let number = 2; taken.has(plain(candidate)); number++) candidate = `${name} ${number}`
+    return candidate
+  }
+}
+
+/** The names in a data folder, whether or not a bridge runs. */
+export async function readNames(folder: string): Promise<Names> {
+  return new Names((await readAccess(folder)).names)
+}
+
+function plain(text: string): string {
+  return text
+    .normalize('NFKC')
+    .replace(/[\s\p{Cf}"'“”‘’「」。.]/gu, '')
+    .toLowerCase()
+}
