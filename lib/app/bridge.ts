@@ -48,6 +48,8 @@ export interface BridgeSetup {
   registry: PromptRegistry
   log: Log
   accounts: Pick<Accounts, 'current'>
+  /** Stops this bridge and starts another. */
+  restart?(): void
 }
 
 /** A running bridge, as the panel and the agent's tools use it. */

@@ -12,6 +12,8 @@ export interface AccountsSetup {
   credentials: Credentials
   handOver: HandOver
   log: Log
+  /** The `owner` setting. */
+  configuredOwner?(): string | undefined
   /** Tells a running bridge that `current` has changed. */
   use(): Promise<void> | undefined
 }
