@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { endOf, exchange, lastRequest, said, UNRATIONED } from '../support/chat.ts'
+import { endOf, exchange, lastRequest, retry, said, UNRATIONED } from '../support/chat.ts'
 import { bash, call, gate, hang, httpError, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
 import { endings } from '../support/remote.ts'
@@ -12,18 +12,18 @@ describe.concurrent('how a turn ends', () => {
   it('sends the answer alone, or one notice that says what to do', async () => {
     const rig = await startRig()
     const failures = [
-      [401, 'AUTH', 'API Key 无效'],
-      [402, 'QUOTA', '余额不足，请充值'],
-      [400, 'INVALID_REQUEST', 'Scripted failure'],
+      [401, 'AUTH', 'API Key 无效.*/retry'],
+      [402, 'QUOTA', '余额不足，请充值.*/retry'],
+      [400, 'INVALID_REQUEST', 'Scripted failure.*重试也没用.*/new'],
     ] as const
     for (const [status, code, advice] of failures) {
       const mend = rig.model.on(`问题 ${status}`, httpError(status))
       const { text, end } = await exchange(rig, `问题 ${status}`)
-      expect(text).toMatch(new RegExp(`^⚠️ 「问题 ${status}」没有完成。.*${advice}.*/retry`))
+      expect(text).toMatch(new RegExp(`^⚠️ 「问题 ${status}」没有完成。.*${advice}`))
       expect(end).toMatchObject({ state: 'failed', stage: 'turn', error: { code } })
       mend()
-      expect(await rig.ask('/retry')).toBe(`echo: 问题 ${status}`)
-      expect(rig.journal().filter(({ retryOf }) => retryOf === end.id)).toHaveLength(1)
+      expect(await retry(rig)).toEqual([`🔁 重试「问题 ${status}」。`, `echo: 问题 ${status}`])
+      expect(rig.journal().filter(({ retryOf }) => retryOf === end.id)).toMatchObject([{ kind: 'retry' }])
     }
     expect(await rig.ask('/retry')).toBe('没有需要重试的消息。')
 
@@ -40,7 +40,7 @@ describe.concurrent('how a turn ends', () => {
     const paragraphs = Array.from({ length: 20 }, (_, index) => `第 ${index} 段${'字'.repeat(65)}`)
     rig.model.on('多段', [...paragraphs, TABLE].join('\n\n'))
     expect(await rig.ask('多段')).toMatch(/^第 0 段.*第 19 段.*苹果/s)
-    expect(rig.phone.texts).toHaveLength(12)
+    expect(said(rig)).toHaveLength(15)
   })
 
   it('says where to put a missing API key', async () => {
@@ -164,7 +164,7 @@ describe.concurrent('turns that the agent starts by itself', () => {
     rig.model.on('<goal_round>', 'another round')
     await rig.ask('/goal never rest')
     await rig.until(() => rig.model.prompts.filter((prompt) => prompt.includes('<goal_round>')).length > 2)
-    expect(await rig.ask('/stop')).toContain('Stopped the background task')
+    expect(await rig.ask('/stop')).toMatch(/Stopped.* the goal/)
     await rig.ask('quiet now')
     expect(await rig.ask('/goal')).toMatch(/paused|disarmed/)
     expect(lastRequest(rig).prompt).toBe('quiet now')
@@ -182,7 +182,7 @@ describe.concurrent('turns that the agent starts by itself', () => {
     const planned = await exchange(rig, '/plan a trip')
     expect(planned.text).toBe('echo: a trip')
     expect(rig.states(planned.id)).toEqual(['received', 'queued', 'delivered', 'running', 'replied'])
-    expect(rig.journal().filter(({ type }) => type === 'agent-turn')).toEqual([])
+    expect(rig.journal().filter(({ kind }) => kind === 'turn')).toEqual([])
 
     rig.model.on('a maze', hang())
     const id = rig.phone.say('/plan a maze')

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
-import { exchange, needsApproval, reportResults, turnFrom } from '../support/remote.ts'
+import { answerCard, cardsShown, exchange, needsApproval, reportResults, turnFrom } from '../support/remote.ts'
 
 const CARD = '🔐'
 const GUEST = 'o9Guest@im.wechat'
@@ -17,7 +17,7 @@ function askToMake(rig, name) {
 }
 
 describe.concurrent('approvals', () => {
-  it('shows what would run, and lets it through the sandbox after /yes alone', async () => {
+  it('shows what would run, and lets it through the sandbox after a clear yes alone', async () => {
     const rig = await readOnly({ allowFrom: [GUEST] })
     const { phone, model } = rig
     model.on('unasked', bash('touch unasked'), reportResults)
@@ -25,19 +25,23 @@ describe.concurrent('approvals', () => {
     expect(exists(rig, 'unasked')).toBe(false)
 
     const card = await askToMake(rig, 'first')
-    expect(card).toMatch(/run bash:\n```\ntouch first\n```\nReason: .*workspace-write.*It has to write\n.*10 min/)
+    expect(card).toMatch(
+      /run bash:\n```\ntouch first\n```\nReason: It has to write\n.*change files in the working directory.*\n.*code \d{3}.*10 min/,
+    )
     expect(await rig.ask('/status')).toContain('waiting for your reply')
-    expect(await rig.ask('yes')).toContain('still needs your decision')
+    expect(await answerCard(rig, 'ok')).toContain('Not approved yet')
+    expect(await rig.ask('what for')).toContain('still needs your decision')
     expect(await rig.ask('/yes if it is safe')).toContain('nothing was done')
     expect(await exchange(rig.wechat.phoneOf(GUEST), '/yes')).toContain('Only the owner')
     expect(exists(rig, 'first')).toBe(false)
-    await exchange(phone, '／ＹＥＳ。', 'first is settled')
+    await answerCard(rig, '／ＹＥＳ。', 'first is settled')
     expect(exists(rig, 'first')).toBe(true)
-    await phone.waitFor('echo: yes')
+    await phone.waitFor('echo: what for')
+    expect(model.prompts).not.toContain('ok')
     expect(await rig.ask('/yes')).toBe('Nothing is waiting for your approval.')
 
     await askToMake(rig, 'second')
-    await exchange(phone, '/no', 'second is settled')
+    await answerCard(rig, '/no', 'second is settled')
     expect(exists(rig, 'second')).toBe(false)
     expect(model.requests.at(-1)!.toolResults[0]).toMatch(/rejected/)
 
@@ -45,14 +49,14 @@ describe.concurrent('approvals', () => {
     const write = { file_path: path, content: 'noted', sandbox_permissions: 'workspace-write', justification: 'Notes' }
     model.on('note', call('write', write), 'written')
     expect(await exchange(phone, 'note', CARD)).toContain(`run write:\n\`\`\`\n${path}\n`)
-    await exchange(phone, '/yes', 'written')
+    await answerCard(rig, 'yes', 'written')
     expect(readFileSync(path, 'utf8')).toBe('noted')
 
     const workdir = join(rig.workspace, 'photos')
     mkdirSync(workdir)
     model.on('tidy', needsApproval('rm -f *', { workdir }), 'left alone')
     expect(await exchange(phone, 'tidy', CARD)).toContain(workdir)
-    await exchange(phone, '/no not those', 'left alone')
+    await answerCard(rig, '/no not those', 'left alone')
     expect(phone.texts.join()).toContain('The words after /no were not passed on')
   })
 
@@ -68,22 +72,23 @@ describe.concurrent('approvals', () => {
     await phone.waitFor(CARD)
     const late = phone.bubbles.length
     phone.say('/yes', { ageMs: 120_000 })
-    await phone.waitFor('Nothing is waiting', { after: late })
-    await exchange(phone, '/no', 'early is settled')
+    await phone.waitFor('you may not have seen it, so nothing was decided', { after: late })
+    await answerCard(rig, '/no', 'early is settled')
     expect(exists(rig, 'early')).toBe(false)
 
     const calls = ['one', 'two'].flatMap((name) => needsApproval(`touch ${name}`).calls!)
     model.on('both', { calls }, 'both are settled')
     expect(await exchange(phone, 'both', CARD)).not.toContain('touch two')
+    await cardsShown(rig, 2)
     const approval = phone.say('/yes')
     await phone.waitFor('touch two')
     rig.wechat.repeat(approval)
     await rig.until(() => rig.log().includes('duplicate ignored'))
-    await exchange(phone, '/no', 'both are settled')
+    await answerCard(rig, '/no', 'both are settled')
     expect([exists(rig, 'one'), exists(rig, 'two')]).toEqual([true, false])
   })
 
-  it('refuses on /stop, on a restart of the bridge, on a reload and on a crash', async () => {
+  it('ends on /stop and on a crash, and asks again after a restart of the bridge or a reload', async () => {
     const rig = await readOnly()
     await askToMake(rig, 'stopped')
     rig.phone.say('/stop')
@@ -95,26 +100,35 @@ describe.concurrent('approvals', () => {
     for (const [name, interrupt] of Object.entries({
       restarted: () => rig.dsh.gui.prompt(desktop, 'restart it'),
       reloaded: () => rig.configure({ progressNoticeMs: 0 }),
-      crashed: () => rig.kill().then(() => rig.start()),
     })) {
-      await askToMake(rig, name)
+      const card = await askToMake(rig, name)
       const after = rig.phone.bubbles.length
       await interrupt()
-      await rig.phone.waitFor(/is settled|did not finish|echo:/, { after })
-      expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+      expect((await rig.phone.waitFor(CARD, { after })).text).toBe(card)
+      expect(exists(rig, name)).toBe(false)
+      await answerCard(rig, '/yes', `${name} is settled`)
     }
-    expect(['stopped', 'restarted', 'reloaded', 'crashed'].filter((name) => exists(rig, name))).toEqual([])
-    expect(cards(rig)).toHaveLength(4)
+
+    await askToMake(rig, 'crashed')
+    const after = rig.phone.bubbles.length
+    await rig.kill()
+    await rig.start()
+    await rig.phone.waitFor(/is settled|did not finish|echo:/, { after })
+    expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+    expect(['stopped', 'restarted', 'reloaded', 'crashed'].filter((name) => exists(rig, name))).toEqual([
+      'restarted',
+      'reloaded',
+    ])
+    expect(cards(rig)).toHaveLength(6)
   })
 
-  it('refuses after silence, or when the card cannot be sent, and the queue goes on', async () => {
+  it('lapses after silence, also when the card cannot be sent, and the queue goes on', async () => {
     const rig = await startRig({ config: { permission: 'read-only', promptTimeoutMs: 4000 } })
     const { phone, model, wechat } = rig
-    expect(await askToMake(rig, 'silent')).toContain('/yes 批准，/no 拒绝')
+    expect(await askToMake(rig, 'silent')).toContain('回复“同意”或“拒绝”')
     await turnFrom(rig, '还在吗')
     expect(phone.texts.join()).toMatch(/没有等到你的批准.*silent is settled.*echo: 还在吗/s)
 
-    await rig.configure({ promptTimeoutMs: 600_000 })
     wechat.switches.refuseSends = true
     model.on('unsent', needsApproval('touch unsent'), 'unsent is settled')
     const id = phone.say('unsent')
@@ -136,7 +150,7 @@ describe.concurrent('approvals', () => {
     await exchange(phone, 'delegate', 'started')
     helper.open()
     await phone.waitFor('touch later')
-    await exchange(phone, '/yes', 'later is settled')
+    await answerCard(rig, '/yes', 'later is settled')
     expect(exists(rig, 'later')).toBe(true)
 
     const slowHelper = gate()
@@ -149,7 +163,10 @@ describe.concurrent('approvals', () => {
     await model.waitFor('stuck')
     slowHelper.open()
     await phone.waitFor('touch behind')
-    await exchange(phone, '/stop', 'behind is settled')
+    await exchange(phone, '/stop', 'Stopped “stuck”')
+    // The request belongs to another turn than the one that was stopped.
+    expect(await answerCard(rig, '/no')).toContain('Refused')
+    await phone.waitFor('behind is settled')
     expect(exists(rig, 'behind')).toBe(false)
 
     const code = `
@@ -159,8 +176,8 @@ describe.concurrent('approvals', () => {
     model.on('program', call('run_code', { code, description: 'Make two files' }), reportResults)
     const first = await exchange(phone, 'program', CARD)
     expect([first.includes('```\ntouch a\n```'), first.includes('touch b')]).toEqual([true, false])
-    await exchange(phone, '/no', '```\ntouch b\n```')
-    await exchange(phone, '/yes', 'rejected,fulfilled')
+    await answerCard(rig, '/no', '```\ntouch b\n```')
+    await answerCard(rig, '/yes', 'rejected,fulfilled')
     expect([exists(rig, 'a'), exists(rig, 'b')]).toEqual([false, true])
   })
 })

@@ -18,7 +18,9 @@ describe.concurrent('commands', () => {
       const next = rig.phone.say('下一条')
       const shown = await rig.until(async () => ((await rig.ask(status)).includes(step) ? said(rig).at(-1) : undefined))
       expect(shown).toMatch(
-        new RegExp(`^▶️ 「${prompt}」已用 \\d+ 秒，${step}\n排队：1 条\n连接：正常\n对话：.*\n模型：.*\n目录：`),
+        new RegExp(
+          `^▶️ 「${prompt}」已用 \\d+ 秒，${step}\n排队：1 条\n连接：正常\n对话：.*\n模型：.*\n文件夹：.*\n权限：`,
+        ),
       )
 
       const after = rig.phone.bubbles.length
@@ -31,7 +33,7 @@ describe.concurrent('commands', () => {
     expect(rig.phone.texts.join()).not.toContain('这半句')
     expect(new Set(rig.model.requests.map(({ sessionId }) => sessionId)).size).toBe(1)
     expect(await rig.ask('/status')).toMatch(/^✅ 空闲\n/)
-    expect(await rig.ask('/stop')).toBe('现在没有正在处理的消息。')
+    expect(await rig.ask('/stop')).toBe('现在没有正在处理的任务。')
 
     const help = await rig.ask('/帮助')
     expect(help).toMatch(/^直接发消息.*\n\/stop .*\n\/help .*DSH 的命令：\/compact /s)
@@ -89,7 +91,7 @@ describe.concurrent('commands', () => {
     }
     expect(await rig.ask('/new and a question')).toContain('nothing was done')
     expect(await rig.ask('/export')).toContain('only works on the computer')
-    expect(await rig.ask('/permission everything')).toMatch(/did not finish\. DSH says: .*everything/)
+    expect(await rig.ask('/permission everything')).toMatch(/^There is no “everything”, so nothing has changed/)
     const thrown = await exchange(rig, '/explode my private words')
     expect(thrown.text).toContain('cannot handle my private words')
     await logged(rig, new RegExp(`message failed id=${thrown.id}`))

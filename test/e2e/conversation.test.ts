@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
+import { begin, CHAT_PLUGIN, endOf, exchange, lastRequest, retry, said } from '../support/chat.ts'
 import { bash, gate, hang, httpError, startRig } from '../support/e2e.ts'
 import { profileOf } from '../support/home.ts'
+import { turnAtDesktop } from '../support/remote.ts'
 
 const BRIEFING = 'through WeChat'
 const WEB_SURFACE = 'through the DeepSeek Harness Web GUI'
@@ -11,7 +12,7 @@ const WEB_SURFACE = 'through the DeepSeek Harness Web GUI'
 describe.concurrent('the conversation', () => {
   it('answers a turn with a tool call in one bubble, lasts over a restart, and ends with /new', async () => {
     const rig = await startRig({ plugins: [CHAT_PLUGIN] })
-    await logged(rig, /bridge running/)
+    mkdirSync(rig.workspace, { recursive: true })
     writeFileSync(join(rig.workspace, 'AGENTS.md'), 'You are Captain Pelican.')
     rig.model.on(
       '算一下',
@@ -74,7 +75,7 @@ describe.concurrent('the conversation', () => {
     expect(lastRequest(rig).prompts).toHaveLength(5)
   })
 
-  it('is shared with the desktop, whose turns stay there and are never cancelled', async () => {
+  it('is shared with the desktop, whose turns stay there until the phone writes, and are not cancelled', async () => {
     const rig = await startRig({ config: { language: 'en', busyNoticeMs: 200 } })
     await rig.ask('one')
     const { sessionId, tools } = lastRequest(rig)
@@ -87,19 +88,22 @@ describe.concurrent('the conversation', () => {
     expect(lastRequest(rig).system).toContain(BRIEFING)
     expect(lastRequest(rig).system).not.toContain(WEB_SURFACE)
 
+    await turnAtDesktop(rig, sessionId, 'at my desk')
+
     const release = gate()
-    rig.model.on('typed', { text: 'for the desktop', before: release })
+    rig.model.on('typed', { text: 'for both screens', before: release })
     await gui.prompt(sessionId, 'typed')
     const typed = await rig.model.waitFor('typed')
     expect(await rig.ask('unwanted')).toContain('busy at the desktop')
-    expect(await rig.ask('/status')).toContain('waiting for a task at the desktop')
+    expect(await rig.ask('/status')).toMatch(/^▶️ The desktop task “typed”.*thinking\nWaiting: 1\n/)
     expect(await rig.ask('/stop')).toBe('Withdrew “unwanted”.')
     expect(await rig.ask('three')).toContain('busy at the desktop')
     release.open()
     await rig.phone.waitFor('echo: three')
     expect(typed.aborted).toBe(false)
-    expect(lastRequest(rig).prompts).toEqual(['one', 'two', 'typed', 'three'])
-    expect(rig.phone.texts.join()).not.toContain('for the desktop')
+    expect(lastRequest(rig).prompts).toEqual(['one', 'two', 'at my desk', 'typed', 'three'])
+    expect(said(rig).slice(-2)).toEqual([expect.stringMatching(/for both screens$/), 'echo: three'])
+    expect(rig.phone.texts.join()).not.toContain('at my desk')
 
     rig.model.on('endless', hang())
     const { id } = await begin(rig, 'endless')
@@ -134,8 +138,9 @@ describe.concurrent('the conversation', () => {
     expect(text).toContain('The conversation could not be opened')
     expect(end).toMatchObject({ state: 'failed', stage: 'session' })
     expect(await rig.ask('three')).toBe('echo: three')
-    expect(await rig.ask('/retry')).toBe('echo: two')
-    expect(said(rig)).toHaveLength(4)
+    expect(await rig.ask('/retry')).toMatch(/^Retry which\?\n1\. “two”/)
+    expect(await retry(rig, '/retry 1')).toEqual(['🔁 Retrying “two”.', 'echo: two'])
+    expect(said(rig)).toHaveLength(6)
   })
 
   it('works in a profile that has nothing but dsh-base', async () => {

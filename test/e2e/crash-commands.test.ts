@@ -24,7 +24,12 @@ describe.concurrent('commands across a crash', () => {
     expect(JSON.stringify(splices.at(-1))).toContain('delete everything')
     rig.phone.say('next')
 
-    expect(await settle(rig)).toEqual(['echo: hello', 'Withdrew “delete everything”.', 'echo: next'])
+    expect(await settle(rig)).toEqual([
+      'echo: hello',
+      'Withdrew “delete everything”.',
+      expect.stringMatching(/desktop task “desk work” did not finish.*interrupted/),
+      'echo: next',
+    ])
     expect(rig.model.requests.at(-1)?.prompts).toEqual(['hello', 'desk work', 'next'])
   })
 

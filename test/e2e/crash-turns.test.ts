@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { retry } from '../support/chat.ts'
 import {
   CARRY_ON,
   effectsOf,
@@ -44,9 +45,9 @@ describe.concurrent('kill -9 during a turn', () => {
     expect(rig.model.prompts).toEqual(['heavy', carryOn, carryOn])
 
     rig.model.on(CARRY_ON, 'At last.')
-    expect(await rig.ask('/retry')).toBe('At last.')
+    expect(await retry(rig)).toEqual(['🔁 Retrying “heavy”.', 'At last.'])
     expect(rig.model.prompts.at(-1)).not.toContain('heavy')
-    expect(rig.journal().findLast(({ state }) => state === 'delivered').retryOf).toBe(id)
+    expect(rig.journal().findLast(({ kind }) => kind === 'retry').retryOf).toBe(id)
   })
 
   it.each(['kill', 'stop'] as const)('never reruns a tool whose outcome is unknown, and names it (%s)', async (end) => {
@@ -65,7 +66,8 @@ describe.concurrent('kill -9 during a turn', () => {
 
     // Another request has come between, so the agent must be told which one to carry on with.
     rig.model.on(CARRY_ON, '已部署')
-    expect(await rig.ask('/retry')).toBe('已部署')
+    expect(await rig.ask('/retry')).toMatch(/^要重试哪一条？\n1\. 「部署」/)
+    expect(await retry(rig, '/retry 1')).toEqual(['🔁 重试「部署」。', '已部署'])
     expect(rig.model.prompts).toEqual(['部署', '几点了', expect.stringMatching(/部署.*carry on/s)])
     expect(effectsOf(rig)).toEqual(['once'])
   })

@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { TIMINGS } from '../../lib/protocol/timings.ts'
-import { MOST_WAITING } from '../../lib/queue/queue.ts'
 import { begin, endOf, exchange, lastRequest, logged, said } from '../support/chat.ts'
 import { call, hang, httpError, startRig } from '../support/e2e.ts'
 import { PATIENCE_MS } from '../support/until.ts'
 
 const STRANGER = 'stranger@im.wechat'
+const MOST_WAITING = 2000
 const textItems = (text) => [{ type: 1, text_item: { text } }]
 
 describe.concurrent('what comes in', () => {
@@ -83,19 +83,30 @@ describe.concurrent('what comes in', () => {
     expect(rig.model.prompts).toEqual(['现在呢'])
   })
 
-  it('skips the old history of a first poll with one notice, and runs an old message on a later poll', async () => {
+  it('skips the old history of a first poll with one notice, and on a later poll only what is stale', async () => {
     const rig = await startRig({ boot: false, config: { language: 'en' } })
     const old = ['delete everything', '/new'].map((text) => rig.phone.say(text, { ageMs: 11 * 60_000 }))
     rig.phone.say('recent', { ageMs: 60_000 })
     await rig.start()
     await rig.phone.waitFor('echo: recent')
-    expect(said(rig)).toEqual([expect.stringContaining('Skipped 2 old messages'), 'echo: recent'])
+    expect(said(rig)).toEqual([
+      expect.stringMatching(
+        /not carried out unasked:\n· “delete everything”, 11 min ago\n· “\/new”, 11 min ago\n.*\/retry/,
+      ),
+      'echo: recent',
+    ])
     expect(old.map(rig.states)).toEqual(Array(2).fill(['received', 'stopped']))
 
     await rig.configure({ enabled: false })
     rig.phone.say('written overnight', { ageMs: 8 * 3_600_000 })
+    rig.phone.say('written at lunch', { ageMs: 3_600_000 })
     await rig.configure({ enabled: true })
-    await rig.phone.waitFor('echo: written overnight')
+    await rig.phone.waitFor('echo: written at lunch')
+    expect(said(rig).slice(2)).toEqual([
+      expect.stringMatching(/not carried out unasked:\n· “written overnight”, 8 h/),
+      'echo: written at lunch',
+    ])
+    expect(rig.model.prompts).toEqual(['recent', 'written at lunch'])
   })
 
   it('refuses a message past the queue’s limit, while commands still act', async () => {

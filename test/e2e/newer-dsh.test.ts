@@ -1,9 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { retry } from '../support/chat.ts'
 import { call, hangMidStream, type Rig, startRig } from '../support/e2e.ts'
 import { askedFor, place, reached } from '../support/media.ts'
 import { filesHolding, panelOf } from '../support/panel.ts'
+import { answerCard } from '../support/remote.ts'
 
 const PLUGIN = new URL('../support/newer-dsh-plugin.mjs', import.meta.url)
 const GUEST = 'guest@im.wechat'
@@ -25,11 +27,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     const rig = await startNewer({ config: { allowFrom: [GUEST] } })
     const { phone, model } = rig
     const report = ({ toolResults }) => `Result: ${toolResults.at(-1)}`
-    async function reply(text: string) {
-      const after = phone.bubbles.length
-      phone.say(text)
-      return (await phone.waitFor('Result:', { after })).text
-    }
+    const reply = (text: string) => answerCard(rig, text, 'Result:')
 
     const questions = [{ id: 'drink', question: 'Which?', options: [{ label: 'Tea' }, { label: 'Coffee' }] }]
     model.on('thirsty', call('ask_user_question', { questions }), report)
@@ -43,7 +41,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     expect(await reply('1')).toMatch(/Result: Plan approved/)
 
     model.on('browse', call('use_computer'), report)
-    expect(await rig.ask('browse')).toMatch(/Use Safari\?[^]*It sees every tab[^]*\/yes/)
+    expect(await rig.ask('browse')).toMatch(/Use Safari\?[^]*It sees every tab[^]*Reply yes or no/)
     expect(await reply('/yes')).toContain('Result: Allow')
     const guest = rig.wechat.phoneOf(GUEST)
     guest.say('browse')
@@ -70,7 +68,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     expect(model.requests.map((request) => request.model.split('-').at(-1))).toEqual(['pro', 'flash', 'pro', 'flash'])
 
     for (const code of ['AGENT_CLOSED', 'AGENT_INPUT_CLOSED']) {
-      expect(await withFault(rig, 'agent-closing', () => rig.ask(code), code)).toBe(`echo: ${code}`)
+      expect(await withFault(rig, 'agent-closing', () => rig.ask(code), code)).toBe(`echo: \`${code}\``)
     }
     expect(model.requests.at(-1)!.prompts).toEqual(['switch', 'back', 'chosen', 'AGENT_CLOSED', 'AGENT_INPUT_CLOSED'])
 
@@ -108,8 +106,8 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
 
     await rig.restart()
     const refused = await withFault(rig, 'session-owned', () => rig.ask('two'))
-    expect(refused).toContain('Another DSH has')
-    expect(await withFault(rig, 'presets-loading', () => rig.ask('/retry'))).toBe('echo: two')
+    expect(refused).toContain('Another DSH or program has')
+    expect(await withFault(rig, 'presets-loading', () => retry(rig))).toEqual(['🔁 Retrying “two”.', 'echo: two'])
     const { sessionId, prompts, tools } = model.requests.at(-1)!
     expect(prompts).toEqual(['one', 'two'])
     expect(tools).toContain('bash')

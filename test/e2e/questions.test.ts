@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { call, gate, startRig } from '../support/e2e.ts'
-import { exchange, reportResults, turnFrom } from '../support/remote.ts'
+import { answerCard, exchange, reportResults, turnFrom } from '../support/remote.ts'
 
 const COLOUR = {
   id: 'colour',
@@ -18,17 +18,20 @@ describe.concurrent('questions and plan review', () => {
     model.on('paint', { ...ask(COLOUR), before: thinking }, 'painted')
     phone.say('paint')
     const waiting = phone.say('3')
+    // A file that directly follows a waiting text would be one request with it.
+    phone.say('/prompt')
     await rig.until(() => rig.states(waiting).includes('queued'))
     thinking.open()
-    expect((await phone.waitFor('❓')).text).toBe(
-      '❓ Which colour?\n\n1. Red — warm\n2. Green\n3. 蓝色\n\nReply with a number, or in your own words.',
+    expect((await phone.waitFor('❓')).text!.replace(/\d{3}/, 'NNN')).toBe(
+      '❓ Which colour?\n\n1. Red — warm\n2. Green\n3. 蓝色\n\nReply with a number, or in your own words (code NNN).',
     )
-    expect(await rig.ask('/yes')).toContain('waiting for an answer')
+    expect(await answerCard(rig, '/yes')).toContain('waiting for an answer')
     phone.sendFile('colours.txt', 'teal')
     await phone.waitFor('still needs your answer')
     await rig.ask('/queue')
+    await rig.ask('/cancel 3')
     await rig.ask('/cancel 2')
-    await exchange(phone, '２', 'echo: 3')
+    await answerCard(rig, '２', 'echo: 3')
     const answered = await model.waitFor(({ prompt, step }) => prompt === 'paint' && step === 1)
     expect(JSON.parse(answered.toolResults[0])).toEqual({ answers: [{ id: 'colour', selected: ['Green'] }] })
     expect(model.prompts).toEqual(['paint', '3'])
@@ -36,9 +39,9 @@ describe.concurrent('questions and plan review', () => {
     const several = { ...COLOUR, id: 'several', question: 'Which ones?', multi_select: true }
     model.on('survey', ask(several, COLOUR, { id: 'why', question: 'Why?' }), 'thanks')
     expect(await exchange(phone, 'survey')).toContain('one or more numbers')
-    await exchange(phone, '1、3', 'Which colour?')
-    await exchange(phone, 'red', 'Why?')
-    await exchange(phone, 'It suits the 客厅!', 'thanks')
+    await answerCard(rig, '1、3', 'Which colour?')
+    await answerCard(rig, 'red', 'Why?')
+    await answerCard(rig, 'It suits the 客厅!', 'thanks')
     expect(answersOf(rig)).toEqual([
       { id: 'several', selected: ['Red', '蓝色'] },
       { id: 'colour', selected: ['Red'] },
@@ -54,13 +57,13 @@ describe.concurrent('questions and plan review', () => {
     model.on('pick one', ask(COLOUR), reportResults)
     model.on('Put the open question into your final result', ask(COLOUR), 'the parent asked')
     await exchange(phone, 'delegate', 'Which colour?')
-    await exchange(phone, '1', 'the parent asked')
+    await answerCard(rig, '1', 'the parent asked')
 
     await rig.ask('/preset code')
     const code = `return (await tools.ask_user_question(${JSON.stringify({ questions: [COLOUR] })})).answers[0].selected[0]`
     model.on('program', call('run_code', { code, description: 'Ask' }), reportResults)
     await exchange(phone, 'program', 'Which colour?')
-    expect(await exchange(phone, '3', 'results:')).toContain('蓝色')
+    expect(await answerCard(rig, '3', 'results:')).toContain('蓝色')
   })
 
   it('stays in plan mode until the plan is approved, and tells the agent of silence', async () => {
@@ -70,14 +73,15 @@ describe.concurrent('questions and plan review', () => {
     const plans = ['# 搬家\n\n先打包。', '# 搬家\n\n先叫车。', '# 搬家\n\n明天搬。', '# 搬家\n\n后天搬。']
     model.on('做个计划', ...plans.map(present), '开始执行')
     expect(await exchange(phone, '/plan 做个计划', '📋')).toMatch(/先打包。\n\n1\. 同意\n2\. 继续修改/)
-    await exchange(phone, '/no 先叫车吧', '先叫车。')
-    await exchange(phone, '可以？', '明天搬。')
-    await exchange(phone, '2', '后天搬。')
-    await exchange(phone, '1', '开始执行')
+    await answerCard(rig, '/no 先叫车吧', '先叫车。')
+    await answerCard(rig, '可以', '还没有批准')
+    await answerCard(rig, '能改到明天吗？', '明天搬。')
+    await answerCard(rig, '2', '后天搬。')
+    await answerCard(rig, '1', '开始执行')
     const [planning, , , stillPlanning, approved] = model.requests
     expect(approved.toolResults).toEqual([
       expect.stringMatching(/did not approve.*先叫车吧/),
-      expect.stringMatching(/did not approve.*可以？/),
+      expect.stringMatching(/did not approve.*能改到明天吗？/),
       expect.stringMatching(/did not approve/),
       expect.stringMatching(/Plan approved/),
     ])
