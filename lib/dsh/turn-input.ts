@@ -36,7 +36,7 @@ function timeNote(materials: DatedMaterial[], isRetry: boolean, answeredAt: numb
   const ageMs = Date.now() - first
   const remarks = [
     `${WEEKDAYS[new Date(first).getDay()] ?? ''} ${localTime(first).slice(0, 16)} ${offsetAt(first)}`,
-    ageMs > FRESH_MS && `${span(ageMs, ['s', 'min', 'h'])} ago`,
+    ageMs > FRESH_MS && `${span(ageMs)} ago`,
     isRetry ? 'and sent again just now' : first < answeredAt && 'before your last answer, so it is no reply to that',
   ]
   return `[Written ${remarks.filter(Boolean).join(', ')}]`

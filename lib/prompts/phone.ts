@@ -45,7 +45,6 @@ export interface Card {
   lapseTimer?: object
   text?: CardText
   item?: Item
-  isRepeated?: boolean
 }
 
 const EVENTS: Record<Decision['kind'], PromptEvent> = {
@@ -109,11 +108,9 @@ export class PhonePrompts {
     return !item || (text?.document !== undefined && !['sent', 'unconfirmed'].includes(this.#setup.outbox.fateOf(item)))
   }
 
-  /** Sends a card once more if WeChat did not confirm it. Call it when its reader has just written. */
+  /** Sends a card again if WeChat did not confirm it. Call it when its reader has just written. */
   repeatIfUnconfirmed(card: Card): void {
-    if (card.isRepeated || !card.item || this.#setup.outbox.fateOf(card.item) !== 'unconfirmed') return
-    card.isRepeated = true
-    this.#show(card)
+    if (card.item && this.#setup.outbox.fateOf(card.item) === 'unconfirmed') this.#show(card)
   }
 
   /** The agent hears of the decision once the message that carries it is durable. */

@@ -53,11 +53,12 @@ export function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n')
 }
 
-/** A span of time in its largest fitting unit, given the names of seconds, minutes and hours. */
-export function span(ms: number, [seconds, minutes, hours]: [string, string, string]): string {
+/** A span of time in its largest fitting unit, given the units' names. */
+export function span(ms: number, [seconds, minutes, hours, days] = ['s', 'min', 'h', 'days']): string {
   if (ms < 59_500) return `${Math.max(1, Math.round(ms / 1000))} ${seconds}`
   if (ms < 90 * 60_000) return `${Math.round(ms / 60_000)} ${minutes}`
-  return `${Math.round(ms / 360_000) / 10} ${hours}`
+  if (ms < 48 * 3_600_000) return `${Math.round(ms / 360_000) / 10} ${hours}`
+  return `${Math.round(ms / 86_400_000)} ${days}`
 }
 
 export function byteSize(bytes: number): string {

@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, it, vi } from 'vitest'
 import { startBridge } from '../../lib/app/bridge.ts'
-import { readConfig } from '../../lib/config.ts'
 import { WORDING } from '../../lib/text/wording/index.ts'
 import { fakeClock, journalLines, MINUTE, pass, settle, tempFolder } from '../support/in-process.ts'
+import { setupIn } from '../support/simulated-bridge.ts'
 import { GUEST, OWNER, QUOTA, STRANGER, wordsFor, World } from '../support/simulation.ts'
 
 vi.mock('../../lib/wechat/link.ts', async () => ({ Link: (await import('../support/simulation.ts')).SimulatedLink }))
@@ -41,13 +41,7 @@ async function play(folder: string, events: any[]) {
   // A command may run into its deadline while the disk is full, and then ends in a notice.
   const error = (what, cause) =>
     world.isDead || cause.name === 'TimeoutError' || world.violations.push(`${what}: ${cause.stack}`)
-  const setup: any = {
-    folder,
-    config: readConfig(SETTINGS, folder).config,
-    host: world.host,
-    log: { info() {}, warn() {}, error },
-    account: () => ({ botId: 'bot', token: 'token', userId: OWNER }),
-  }
+  const setup = setupIn(world, folder, SETTINGS, error)
   let bridge = await startBridge(setup)
   let kept = 0
   async function restart() {

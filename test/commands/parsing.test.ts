@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { COMMANDS, invocationOf, waitsItsTurn } from '../../lib/commands/table.ts'
+import { bareInvocationOf, COMMANDS, invocationOf, nearestCommand, waitsItsTurn } from '../../lib/commands/table.ts'
 import { nativeLine } from '../../lib/dsh/native-commands.ts'
 import { numberIn, parseSlash, pickByNumber } from '../../lib/text/slash.ts'
 
@@ -34,6 +34,9 @@ describe('a bridge command', () => {
     ['/会话　３', 'sessions', '３'],
     ['/cancel２。', 'cancel', '2'],
     ['/新会话', 'new', ''],
+    ['/重试全部', 'retry', '全部'],
+    ['/同意482', 'yes', '482'],
+    ['/插话用pnpm', 'steer', '用pnpm'],
     ['/cwd ~', 'cwd', '~'],
     ['/cwd ..', 'cwd', '..'],
     ['/cwd /Users/Me/工作', 'cwd', '/Users/Me/工作'],
@@ -69,8 +72,38 @@ describe('a bridge command', () => {
 
   it('waits its turn only if it changes what later messages meet', () => {
     const waiting = COMMANDS.filter((command) => waitsItsTurn({ command, argument: '' })).map(({ name }) => name)
-    expect(waiting.sort()).toEqual(['cwd', 'model', 'new', 'preset', 'prompt', 'retry', 'unbind'])
-    expect(waitsItsTurn(invocationOf('/sessions 2')!)).toBe(true)
+    expect(waiting.sort()).toEqual(['cwd', 'model', 'new', 'permission', 'preset', 'prompt', 'unbind'])
+    const waits = (text) => waitsItsTurn(invocationOf(text)!)
+    expect(['/sessions 2', '/sessions 周报', '/sessions more'].map(waits)).toEqual([true, false, false])
+  })
+
+  it('has a Chinese name, and shares no name with another', () => {
+    const names = COMMANDS.flatMap(({ name, aliases }) => [name, ...aliases])
+    expect(new Set(names).size).toBe(names.length)
+    expect(COMMANDS.filter(({ aliases }) => !/^\p{Script=Han}+$/u.test(aliases[0]))).toEqual([])
+  })
+
+  it.each([
+    ['停。', 'stop'],
+    [' ＳＴＯＰ ', 'stop'],
+    ['帮助', 'help'],
+    ['停车', undefined],
+    ['constructor', undefined],
+  ])('may be the bare word %j', (text, name) => {
+    expect(bareInvocationOf(text)?.command.name).toBe(name)
+  })
+
+  it.each([
+    ['stpo', 'stop'],
+    ['statsu', 'status'],
+    ['retyr', 'retry'],
+    ['session', 'sessions'],
+    ['停下', '停止'],
+    ['translate', undefined],
+    ['翻译', undefined],
+    ['x', undefined],
+  ])('is suggested for /%s: %s', (typed, name) => {
+    expect(nearestCommand(typed)).toBe(name)
   })
 })
 
@@ -88,9 +121,7 @@ describe('a command of DSH’s', () => {
   })
 
   it('is refused where it cannot work, or to a guest if it reaches beyond the conversation', () => {
-    expect(() => nativeLine('/export', conversation, true)).toThrow(
-      expect.objectContaining({ code: 'DESKTOP_ONLY' }),
-    )
+    expect(() => nativeLine('/export', conversation, true)).toThrow(expect.objectContaining({ code: 'DESKTOP_ONLY' }))
     expect(() => nativeLine('/permission', conversation, false)).toThrow(
       expect.objectContaining({ code: 'OWNER_ONLY' }),
     )

@@ -92,7 +92,7 @@ describe('the send budget', () => {
     const box = await openOutbox({ bubbleChars: 200 })
     await box.spend(8)
     const writes = vi.spyOn(fileHandle, 'appendFile').mockRejectedValue(diskFull())
-    box.outbox.postUnjournaled({ to: ME, text: '字'.repeat(210), signal: new AbortController().signal })
+    box.outbox.postPassing({ to: ME, kind: 'disk-notice', text: '字'.repeat(210) }, new AbortController().signal)
     box.post('held')
     await pass(MINUTE)
     writes.mockRestore()

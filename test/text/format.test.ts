@@ -18,8 +18,8 @@ it.each(['plain', '```\n# out\n```', '`````'])('fences %j so that it stays one b
 })
 
 it('gives a span in its largest fitting unit', () => {
-  const spans = [0, 59_000, 59_600, 600_000, 5_400_000, 14_400_000].map((ms) => span(ms, ['s', 'min', 'h']))
-  expect(spans).toEqual(['1 s', '59 s', '1 min', '10 min', '1.5 h', '4 h'])
+  const spans = [0, 59_000, 59_600, 600_000, 5_400_000, 14_400_000, 1_728_000_000].map((ms) => span(ms))
+  expect(spans).toEqual(['1 s', '59 s', '1 min', '10 min', '1.5 h', '4 h', '20 days'])
 })
 
 it('gives a size in its largest fitting unit', () => {
