@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, it, vi } from 'vitest'
 import { startBridge } from '../../lib/app/bridge.ts'
+import { Outbox } from '../../lib/outbox/outbox.ts'
 import { WORDING } from '../../lib/text/wording/index.ts'
 import { fakeClock, journalLines, MINUTE, pass, settle, tempFolder } from '../support/in-process.ts'
 import { setupIn } from '../support/simulated-bridge.ts'
@@ -23,7 +24,17 @@ const SETTINGS = {
 
 const sender = fc.constantFrom(OWNER, OWNER, OWNER, OWNER, GUEST, STRANGER)
 const job = fc.constantFrom('short', 'short', 'long', 'long', 'slow', 'tool', 'error', 'hang')
-const command = fc.constantFrom('/stop', '/stop all', '/next', '/new', '/retry', '/queue', '/cancel 1')
+const command = fc.constantFrom(
+  '/stop',
+  '/stop all',
+  '/next',
+  '/new',
+  '/retry',
+  '/retry all',
+  '/steer',
+  '/queue',
+  '/cancel 1',
+)
 const event = fc.oneof(
   { weight: 6, arbitrary: fc.record({ from: sender, job }) },
   { weight: 2, arbitrary: fc.record({ from: sender, command }) },
@@ -42,6 +53,7 @@ async function play(folder: string, events: any[]) {
   const error = (what, cause) =>
     world.isDead || cause.name === 'TimeoutError' || world.violations.push(`${what}: ${cause.stack}`)
   const setup = setupIn(world, folder, SETTINGS, error)
+  const woken = vi.spyOn(Outbox.prototype, 'wake')
   let bridge = await startBridge(setup)
   let kept = 0
   async function restart() {
@@ -68,13 +80,11 @@ async function play(folder: string, events: any[]) {
     const { length } = events
     await pass(length * MINUTE)
     for (let round = 0; round < length; round++) {
+      const outbox: any = woken.mock.contexts.at(-1)
       // What /next no longer continues is resent from the panel.
-      for (const { to, items } of bridge.mailboxes.all()) {
-        for (const { aside, message } of [...items.values()])
-          if (aside === 'earlier') bridge.chat.outbox.resend(to, message)
-      }
+      for (const { id, from } of journalLines(folder)) if (from && from !== STRANGER) outbox.resend(from, id)
       const waiting = [OWNER, GUEST].filter((user) => {
-        const { held, aside } = bridge.chat.outbox.status(user)
+        const { held, aside } = outbox.status(user)
         return held + aside > 0
       })
       for (const user of waiting) world.write(user, '/next')
@@ -100,14 +110,17 @@ function expectPromisesKept(world: World, lines: any[]) {
     const written = new Set(world.inbox.filter((raw) => raw.from_user_id === user).map((raw) => raw.message_id))
     const received = lines.filter(({ state, from }) => state === 'received' && from === user)
     expect(
-      received.map(({ id }) => id),
+      received.filter(({ kind }) => kind !== 'retry').map(({ id }) => id),
       'nothing received is lost',
     ).toEqual([...written])
 
     const runs = [...world.runs].filter(([, run]) => run.sender === user)
     const attemptOf = (dshId: string) => lines.find((line) => line.dshId === dshId)
-    const begun = runs.filter(([, run]) => !run.isCarriedOn).map(([dshId]) => Number(attemptOf(dshId).id))
-    expect(begun, 'in order, and nothing twice').toEqual([...new Set(begun)].sort((a, b) => a - b))
+    const placeOf = (dshId: string) => received.findIndex(({ id }) => id === attemptOf(dshId).id)
+    const begun = runs.filter(([, run]) => !run.isCarriedOn && !run.joins).map(([dshId]) => placeOf(dshId))
+    const seen = runs.filter(([, run]) => !run.isCarriedOn).map(([dshId]) => placeOf(dshId))
+    expect(new Set(seen).size, 'nothing twice').toBe(seen.length)
+    expect(begun, 'in order').toEqual(begun.toSorted((a, b) => a - b))
     for (const [dshId, { text, isCarriedOn }] of runs) {
       if (isCarriedOn && attemptOf(dshId).attempt > 1) expect(text, 'no tool call is repeated').not.toMatch(/^tool/)
     }
@@ -121,6 +134,8 @@ function expectPromisesKept(world: World, lines: any[]) {
       const [{ state, reason, out }] = endings
       const run = runs.findLast(([dshId]) => attemptOf(dshId).id === id)?.[1]
       if (state === 'replied' && !text.startsWith('/')) expect(run?.text).toBe(text)
+      // The turn that a message was steered into speaks for it.
+      if (run?.joins || endings[0].with) continue
       if (state === 'replied' && run) answered.push(...wordsFor(run.text))
       // The command's own reply speaks for what it stopped, and what /next releases is its reply.
       else if (reason !== 'user' && text !== '/next') expect(bare(screen), 'no silence').toContain(bare(out[0].text))
@@ -143,5 +158,9 @@ it('keeps its promises through any sequence of messages, commands, faults and re
     const folder = mkdtempSync(join(root, 'run-'))
     expectPromisesKept(await play(folder, events), journalLines(folder))
   })
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 80) })
+  await fc.assert(property, {
+    seed: Number(process.env.SEED ?? 1),
+    numRuns: Number(process.env.RUNS ?? 120),
+    endOnFailure: !process.env.SEED,
+  })
 }, 240_000)
