@@ -1,7 +1,10 @@
-import type { Config } from '../config.ts'
+import type { Config, Values } from '../config.ts'
+import type { Catalog } from '../dsh/catalog.ts'
+import type { Language } from '../text/wording/index.ts'
 import { examine, finding, type Finding } from '../report/health.ts'
 import type { Accounts } from '../wechat/accounts.ts'
 import type { Bridge } from './bridge.ts'
+import type { SavedSettings } from './saved-settings.ts'
 
 export type Phase = 'starting' | 'running' | 'stopped' | 'disabled' | 'locked' | 'failed'
 
@@ -12,15 +15,20 @@ export interface BridgeControl {
   readonly accounts: Accounts
   readonly bridge: Bridge | undefined
   readonly phase: Phase
-  /** Why it does not run, in the configured language. */
-  readonly problem: string | undefined
-  /** None of these rejects: `phase` and `problem` tell what came of it. */
+  readonly catalog: Catalog
+  readonly saved: Pick<SavedSettings, 'values' | 'inConfigFile'>
+  /** Why it does not run, by default in the configured language. */
+  problemIn(language?: Language): string | undefined
+  /** Saves values that have been checked, and puts them into force without interrupting a turn. */
+  changeSettings(change: Values): Promise<void>
+  /** None of these rejects: `phase` and `problemIn` tell what came of it. */
   start(): Promise<void>
   stop(): Promise<void>
   restart(): Promise<void>
 }
 
-export function healthOf({ phase, problem, bridge, accounts }: BridgeControl): Finding[] {
-  if (phase !== 'running') return [finding(phase, phase === 'failed' ? problem : '')]
+export function healthOf(control: BridgeControl, language?: Language): Finding[] {
+  const { phase, bridge, accounts } = control
+  if (phase !== 'running') return [finding(phase, phase === 'failed' ? control.problemIn(language) : '')]
   return bridge ? examine({ login: accounts.state, ...bridge.view.vitals() }) : [finding('stopped')]
 }

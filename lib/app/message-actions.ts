@@ -1,13 +1,16 @@
 import type { Unanswered } from '../journal/records.ts'
-import { isPassing } from '../outbox/item.ts'
+import { isPassing, type Item } from '../outbox/item.ts'
 import type { Mailboxes } from '../outbox/mailboxes.ts'
-import type { Outbox } from '../outbox/outbox.ts'
+import type { Fate, Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
+import type { Card } from '../prompts/phone.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import type { Queue } from '../queue/queue.ts'
-import type { AnswerSetup } from '../replies/answers.ts'
+import { packParcel, type AnswerSetup } from '../replies/answers.ts'
 import type { Trace } from '../report/trace.ts'
+import type { Language } from '../text/wording/index.ts'
 import { Refused } from './refused.ts'
+import { connectionTest } from './connection-test.ts'
 
 export interface MessageActionsSetup {
   answers: AnswerSetup
@@ -22,6 +25,7 @@ export interface MessageActionsSetup {
 /** What can be done to a message from the computer. */
 export class MessageActions {
   readonly #setup: MessageActionsSetup
+  #testItems: Item[] = []
 
   constructor(setup: MessageActionsSetup) {
     this.#setup = setup
@@ -45,16 +49,41 @@ export class MessageActions {
     this.#setup.retry(request)
   }
 
-  /** Sends again what did not arrive of an answer, or else its text once more. */
-  resend(trace: Trace): void {
-    const { access, mailboxes, outbox } = this.#setup
-    const { from, answer, mergedWith: message = trace.id } = trace
+  /** Sends again what did not arrive of an answer, or else all of it once more, with its files as they are now. */
+  async resend(trace: Trace): Promise<void> {
+    const { access, answers, mailboxes, outbox } = this.#setup
+    const { from: to, answer, answerFiles, cwd, mergedWith: message = trace.id } = trace
     if (answer === undefined) throw new Refused('no-answer')
-    if (!access.roleOf(from)) throw new Refused('not-admitted')
-    if (outbox.resend(from, message)) return
-    const isUnsent = [...mailboxes.of(from).items.values()].some((item) => item.message === message && !isPassing(item))
+    if (!access.roleOf(to)) throw new Refused('not-admitted')
+    if (outbox.resend(to, message)) return
+    const isUnsent = [...mailboxes.of(to).items.values()].some((item) => item.message === message && !isPassing(item))
     if (isUnsent) throw new Refused('still-unsent')
-    outbox.post({ to: from, kind: 'answer', message, text: answer })
+    // An old error notice would read as a new error.
+    if (trace.steps.at(-1)?.state !== 'replied') throw new Refused('no-answer')
+    const { files = [], skipped = [] } = cwd ? await packParcel(answers, '', answerFiles, { to, cwd, since: 0 }) : {}
+    outbox.post({ to, kind: 'answer', message, text: [answer, ...skipped].join('\n\n'), files })
+  }
+
+  /** Tells a phone that shows this card that it needs no answer any more. */
+  reportAnswered({ item, prompt, relay }: Card): void {
+    const { answers, outbox } = this.#setup
+    if (!item || !['sent', 'unconfirmed'].includes(outbox.fateOf(item))) return
+    const text = answers.wording.prompt.answeredAtDesktop(prompt.code)
+    outbox.postPassing({ to: relay.sender, kind: 'progress', text }, new AbortController().signal)
+  }
+
+  /** Sends the owner a text, a picture and a file, the way that answers go. */
+  async testConnection(language: Language): Promise<void> {
+    const { access, answers, mailboxes, outbox } = this.#setup
+    const { owner } = access
+    if (!owner) throw new Refused('no-owner')
+    if (this.#testItems.some(({ key, aside }) => !aside && mailboxes.of(owner).items.has(key))) return
+    this.#testItems = outbox.post(await connectionTest(answers.folder, owner, language))
+  }
+
+  /** What has become of each part of the latest test. */
+  testFates(): Fate[] {
+    return this.#testItems.map((item) => (item.aside ? 'failed' : this.#setup.outbox.fateOf(item)))
   }
 
   /** Does for everyone what /next does. */

@@ -90,6 +90,10 @@ async function actAfterAnswer(control: BridgeControl, bridge: Bridge, turn: Turn
   if (action && control.bridge === bridge) await control[action]()
 }
 
-function describePhase({ phase, problem }: BridgeControl): string {
-  return lines(`The WeChat bridge is ${phase === 'failed' || phase === 'locked' ? 'not running' : phase}.`, problem)
+function describePhase(control: BridgeControl): string {
+  const { phase } = control
+  return lines(
+    `The WeChat bridge is ${phase === 'failed' || phase === 'locked' ? 'not running' : phase}.`,
+    control.problemIn(),
+  )
 }

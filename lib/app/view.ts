@@ -43,6 +43,7 @@ export class View {
       hasOwner: access.owner !== undefined,
       connection: link.health,
       diskFault: journal.fault?.code,
+      keepAwakeFault: this.keepAwakeFault,
       journalGaps: journal.gaps.length,
       mailboxes: access.admitted().map((user) => outbox.status(user)),
     }
@@ -63,6 +64,11 @@ export class View {
     return this.turns().find(
       ({ records: [lead] }) => lead?.state === 'running' && lead.attempt?.session === session && !lead.arrival.watched,
     )
+  }
+
+  senders(): { id: string; name?: string; isOwner: boolean }[] {
+    const { access } = this.#setup
+    return access.admitted().map((id) => ({ id, isOwner: id === access.owner }))
   }
 
   /** The ids of the messages that can be run again. */

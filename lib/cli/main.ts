@@ -16,6 +16,7 @@ const OPTIONS = {
   json: { type: 'boolean' },
   follow: { type: 'boolean', short: 'f' },
   id: { type: 'string' },
+  search: { type: 'string' },
   'base-url': { type: 'string' },
 } as const
 
@@ -37,10 +38,11 @@ const COMMANDS = new Map<string, Command>([
   [
     'trace',
     {
-      options: ['json'],
+      options: ['json', 'search'],
       takesId: true,
       needsFolder: true,
-      run: ({ json = false }, id) => (id ? trace(id, json) : recent(json)),
+      run: ({ json = false, search }, id) =>
+        id && search === undefined ? trace(id, json) : recent(json, search && `${search} ${id}`),
     },
   ],
   [

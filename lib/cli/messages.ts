@@ -1,9 +1,12 @@
 /** `status` and `trace`. */
-import { boardOf, type Row } from '../report/board.ts'
+import { boardOf, type Board } from '../report/board.ts'
+import { caption, causeOf, describeDelivery } from '../report/describe.ts'
+import { readHistory } from '../report/history.ts'
+import type { Row } from '../report/row.ts'
 import { readState } from '../report/state.ts'
 import { findTrace, type Trace } from '../report/trace.ts'
 import { localTime } from '../store/files.ts'
-import { caption, duration, shortId, stepNote } from '../text/wording/report.ts'
+import { duration, REPORT, shortId, stepNote } from '../text/wording/report.ts'
 import { askHealth } from './health.ts'
 import { folder, indented, print, printJson, printVerdict, report, table, words, type ExitCode } from './terminal.ts'
 
@@ -11,22 +14,30 @@ const MOST_CANDIDATES = 10
 
 export async function status(json: boolean): Promise<ExitCode> {
   const [health, state] = await Promise.all([askHealth(), readState(folder)])
-  const { open, openCount, unsentCount, totals } = boardOf(state)
+  const board = boardOf(state)
+  const { open, openCount, unsentCount, totals } = board
   if (json) {
-    printJson({ health, open, openCount, unsentCount, totals, folder })
+    printJson({ health, open: asJson(open, board), openCount, unsentCount, totals, folder })
   } else {
     for (const { level, what, next } of health) printVerdict(level, what, next)
     const ended = Object.entries(totals).map(([state, count]) => `${report.state[state as Row['state']]} ${count}`)
-    print('', words.counts(openCount, unsentCount), ...listed(open, openCount).map(indented), ended.join(' · '))
+    print('', words.counts(openCount, unsentCount), ...listed(open, openCount, board).map(indented), ended.join(' · '))
   }
   return health.some(({ level, kind }) => level === 'bad' || kind === 'login-none') ? 1 : 0
 }
 
-export async function recent(json: boolean): Promise<ExitCode> {
-  const { open, openCount, recent } = boardOf(await readState(folder))
-  const rows = [...recent.toReversed(), ...open]
-  if (json) printJson(rows)
-  else print(...(rows.length > 0 ? listed(rows, recent.length + openCount) : [words.noMessages]))
+/** The latest messages, or the latest that hold the words of `search`. */
+export async function recent(json: boolean, search?: string): Promise<ExitCode> {
+  const [state, page] = await Promise.all([
+    readState(folder),
+    search ? readHistory(folder, { words: search }) : undefined,
+  ])
+  const board = boardOf(state)
+  const rows = page ? page.rows.toReversed() : [...board.recent.toReversed(), ...board.open]
+  const count = page ? rows.length : board.recent.length + board.openCount
+  if (json) printJson(asJson(rows, board))
+  else if (rows.length === 0) print(page ? report.noMatch : words.noMessages)
+  else print(...(page?.next ? [report.olderMatches] : []), ...listed(rows, count, board))
   return 0
 }
 
@@ -41,18 +52,36 @@ export async function trace(ending: string, json: boolean): Promise<ExitCode> {
   return 0
 }
 
-function listed(rows: Row[], count: number): string[] {
-  const cells = rows.map(({ id, receivedAt, state, cause, unsent, ...row }) => [
-    shortId(id),
-    timeOf(receivedAt).slice(5, 19),
-    [report.state[state], cause, unsent && report.unsent].filter(Boolean).join(', '),
-    caption(row, report),
-  ])
+function asJson(rows: Row[], { deliveries }: Board): object[] {
+  return rows.map((row) => {
+    const delivery = deliveries[row.lead]
+    return { ...row, unsent: delivery !== undefined && (delivery.waiting || delivery.setAside), delivery }
+  })
+}
+
+function listed(rows: Row[], count: number, { deliveries }: Board): string[] {
+  const cells = rows.map((row) => {
+    const delivery = deliveries[row.lead]
+    const { label, notes = [] } = delivery ? describeDelivery(delivery, report) : {}
+    return [
+      shortId(row.id),
+      timeOf(row.receivedAt).slice(5, 19),
+      [report.state[row.state], label].filter(Boolean).join(', '),
+      [caption(row, report), causeOf(row, report === REPORT.zh ? 'zh' : 'en'), ...notes].filter(Boolean).join(' · '),
+    ]
+  })
   return [...table(cells), ...(count > rows.length ? [report.more(count - rows.length)] : [])]
 }
 
-function told({ id, from, text, origin, files, retryOf, mergedWith, steps, answer, bubbles }: Trace): string[] {
-  const heading = [id, from, retryOf && report.retryOf(retryOf), mergedWith && report.mergedWith(mergedWith)]
+function told(found: Trace): string[] {
+  const { id, from, text, origin, files, retryOf, retriedAs, mergedWith, steps, answer, bubbles } = found
+  const heading = [
+    id,
+    from,
+    retryOf && report.retryOf(retryOf),
+    retriedAs && report.retriedAs(retriedAs),
+    mergedWith && report.mergedWith(mergedWith),
+  ]
   const stepCells = steps.map((step) => [
     timeOf(step.at),
     report.state[step.state],

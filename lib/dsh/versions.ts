@@ -1,4 +1,6 @@
 /** Every way in which DSH's releases differ. Each function looks for a feature, and none compares version numbers. */
+import { readFile, realpath } from 'node:fs/promises'
+import { findPackageJSON } from 'node:module'
 import type { Context } from '@deepseek-ai/cordis'
 import { find, type Agent } from './services.ts'
 
@@ -53,4 +55,16 @@ export function jobsOf(ctx: Context, agent: Agent): { id: string; label: string;
       .filter(({ id, status }) => status === 'running' && !unowned.has(id))
       .map(({ id, label }) => ({ id, label, kill: () => jobs.kill(id, owner) })),
   )
+}
+
+/** The name and version of the program that runs the plugin, for diagnostics. DSH has no service that tells them. */
+export async function hostRelease(): Promise<string> {
+  try {
+    const manifest = findPackageJSON(await realpath(process.argv[1] ?? '')) ?? ''
+    const { name, version } = JSON.parse(await readFile(manifest, 'utf8')) as { name: string; version: string }
+    return `${name} ${version}`
+  } catch {
+    // A packaged host may have no script or no manifest.
+    return 'DSH of an unknown version'
+  }
 }

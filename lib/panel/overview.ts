@@ -1,7 +1,10 @@
 import { stat } from 'node:fs/promises'
+import { join } from 'node:path'
 import manifest from '../../package.json' with { type: 'json' }
 import { healthOf, type BridgeControl } from '../app/control.ts'
 import type { View } from '../app/view.ts'
+import { hostRelease } from '../dsh/versions.ts'
+import { anomalyCounts } from '../protocol/anomalies.ts'
 import { describeProgress } from '../replies/naming.ts'
 import { boardOf, type Board } from '../report/board.ts'
 import { emptyState, readState } from '../report/state.ts'
@@ -27,32 +30,43 @@ export class OverviewReader {
     const control = this.#control
     const revision = await this.#revision()
     const board = await this.#board(revision)
-    const { bridge, config, folder, phase } = control
+    const { bridge, folder, phase } = control
+    const owners = bridge?.desktop.state
     return {
       now: Date.now(),
       phase,
-      health: healthOf(control),
+      health: healthOf(control, language),
       board,
       activities: bridge ? activitiesOf(bridge.view, language) : [],
       retriable: bridge?.view.retriable() ?? [],
       revision,
       ...people(),
-      settings: Object.fromEntries(Object.entries(config).map(([key, value]) => [key, value ?? null])),
+      prompts: bridge?.desktop.cards.map(({ prompt }) => prompt.code) ?? [],
+      isAway: owners && owners.away === true,
+      test: bridge?.messages.testFates() ?? [],
+      senders: bridge?.view.senders() ?? [],
+      manual: join(import.meta.dirname, '..', language === 'zh' ? 'README.zh.md' : 'README.md'),
       folder,
       version: manifest.version,
     }
   }
 
+  async board(): Promise<Board> {
+    return this.#board(await this.#revision())
+  }
+
   /** For a bug report: no secret, and no text that anyone wrote. */
   async diagnostics(): Promise<string> {
     const { accounts, config, folder } = this.#control
-    const { openCount, unsentCount, totals } = await this.#board(await this.#revision())
+    const { openCount, unsentCount, totals } = await this.board()
     const health = healthOf(this.#control).map(({ kind, detail }) => `${kind} ${detail}`.trim())
     return [
-      `${manifest.name} ${manifest.version}, Node ${process.version}, ${process.platform} ${process.arch}`,
+      `${manifest.name} ${manifest.version}, ${await hostRelease()}, Node ${process.version}, ${process.platform} ${process.arch}`,
       `health: ${health.join('; ')}`,
       `login: ${accounts.state}`,
       `messages: ${JSON.stringify({ open: openCount, unsent: unsentCount, ...totals })}`,
+      `unexpected from WeChat: ${JSON.stringify(anomalyCounts())}`,
+      `test: ${this.#control.bridge?.messages.testFates().join(', ') ?? ''}`,
       `settings: ${JSON.stringify({ ...config, queueAckText: config.queueAckText && '…' })}`,
       '',
       ...(await logTail(folder, DIAGNOSTIC_LOG_LINES)),

@@ -2,13 +2,16 @@ import * as v from 'valibot'
 import type { Bridge } from '../app/bridge.ts'
 import type { BridgeControl } from '../app/control.ts'
 import { Refused } from '../app/refused.ts'
+import { readHistory } from '../report/history.ts'
 import { logTail } from '../report/log.ts'
-import { findTrace, typedId, type Trace } from '../report/trace.ts'
+import { traceOf, typedId, type Trace } from '../report/trace.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
 import { RequestSchema, type Answer, type Request } from './api.ts'
 import { OverviewReader } from './overview.ts'
 import { PeoplePanel } from './people.ts'
+import { decisionOf, viewOf } from './prompts.ts'
+import { readForm, saveEdit } from './settings.ts'
 
 const LOG_LINES = 200
 
@@ -50,6 +53,29 @@ export class Panel {
         return this.#overview.overview(request.language, () => this.#people.overview())
       case 'diagnostics':
         return this.#overview.diagnostics()
+      case 'history': {
+        const among = request.needsAttention ? (await this.#overview.board()).needAttention : undefined
+        return readHistory(control.folder, request, among)
+      }
+      case 'settings':
+        return readForm(control)
+      case 'set':
+        return saveEdit(control, request)
+      case 'new-conversation':
+        return this.#bridge.desktop.newConversation()
+      case 'away':
+        return this.#bridge.desktop.setAway(request.isAway)
+      case 'prompt':
+        return viewOf(this.#bridge.desktop.card(request.code))
+      case 'answer': {
+        const { desktop, messages } = this.#bridge
+        const card = desktop.card(request.code)
+        const decision = decisionOf(card.prompt.request, request.reply)
+        messages.reportAnswered(card)
+        return desktop.respond(card, decision)
+      }
+      case 'test':
+        return this.#bridge.messages.testConnection(control.config.language)
       case 'trace':
         return this.#trace(request.id)
       case 'log':
@@ -74,8 +100,8 @@ export class Panel {
   }
 
   async #trace(id: string): Promise<Trace> {
-    const found = await findTrace(this.#control.folder, id)
-    if (Array.isArray(found)) throw new Refused('unknown-message')
+    const found = await traceOf(this.#control.folder, id)
+    if (!found) throw new Refused('unknown-message')
     return found
   }
 

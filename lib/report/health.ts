@@ -21,6 +21,7 @@ export interface Vitals {
   hasOwner: boolean
   connection: Health | undefined
   diskFault: string | undefined
+  keepAwakeFault?: string
   journalGaps: number
   mailboxes: MailboxStatus[]
 }
@@ -40,6 +41,9 @@ const LEVELS: Record<FindingKind, Level> = {
   'login-unsaved': 'warning',
   conflict: 'bad',
   offline: 'bad',
+  proxy: 'bad',
+  'keep-awake': 'warning',
+  'not-written': 'warning',
   'no-owner': 'bad',
   'send-refused': 'bad',
   'send-failing': 'bad',
@@ -59,7 +63,7 @@ export function finding(kind: FindingKind, detail: string | number = ''): Findin
 
 /** All that is worth saying about a running bridge. The first is the headline: the cause comes before its effects. */
 export function examine(vitals: Vitals): Finding[] {
-  const { login, diskFault, journalGaps } = vitals
+  const { login, diskFault, keepAwakeFault, journalGaps } = vitals
   const link = linkFinding(vitals)
   const isLinkUp = link.level === 'good' || link.level === 'pending'
   const troubles = [
@@ -68,6 +72,7 @@ export function examine(vitals: Vitals): Finding[] {
     vitals.connection && !vitals.hasOwner && finding('no-owner'),
     ...(isLinkUp ? sendFindings(vitals.mailboxes) : []),
     login === 'unsaved' && finding('login-unsaved'),
+    keepAwakeFault !== undefined && finding('keep-awake', keepAwakeFault),
   ].filter((each) => typeof each === 'object')
   // Old damage stays until its file expires, so it never takes the headline.
   return [...(troubles.length > 0 ? troubles : [link]), ...(journalGaps > 0 ? [finding('gaps', journalGaps)] : [])]
@@ -76,6 +81,7 @@ export function examine(vitals: Vitals): Finding[] {
 function linkFinding({ connection, login }: Vitals): Finding {
   if (!connection) return finding(login === 'damaged' ? 'login-damaged' : 'login-none')
   if (connection.state === 'logged-out') return finding('login-dead')
+  if (connection.state === 'offline' && connection.code === 'PROXY_403') return finding('proxy')
   return finding(connection.state, connection.state === 'offline' ? connection.code : '')
 }
 
@@ -94,7 +100,8 @@ function sendFindings(mailboxes: MailboxStatus[]): Finding[] {
     // A block shows even if it has only swallowed the replies to commands so far.
     ...counted('unconfirmed', (status) => status.unconfirmed || status.unconfirmedInARow),
     ...counted('missing-files', (status) => status.missingFiles),
-    ...counted('held', ({ held }) => held, stuckAt('budget', 'not-written')),
+    ...counted('held', ({ held }) => held, stuckAt('budget')),
+    ...counted('not-written', ({ held }) => held, stuckAt('not-written')),
     ...counted('rationed', ({ held }) => held, stuckAt('rationed')),
     ...counted('aside', ({ aside }) => aside),
   ]

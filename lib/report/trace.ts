@@ -1,7 +1,7 @@
 import { isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
 import type { TurnOrigin } from '../journal/message-entries.ts'
 import type { State } from '../queue/machine.ts'
-import { searchJournal } from '../journal/reader.ts'
+import { searchNewestFirst } from '../journal/search.ts'
 import { isPassing } from '../outbox/item.ts'
 import type { StepFacts } from '../text/wording/report.ts'
 import { traceBubbles, type TraceBubble } from './bubbles.ts'
@@ -22,7 +22,11 @@ export interface Trace {
   text: string
   files: string[]
   retryOf?: string
+  /** The retry that ran it again. */
+  retriedAs?: string
   origin?: TurnOrigin
+  /** The folder that the agent worked in. */
+  cwd?: string
   /** The message whose turn and answer this one shares. */
   mergedWith?: string
   steps: TraceStep[]
@@ -43,25 +47,46 @@ export function typedId(typed: string): string {
 
 /** The trace of the message whose id is, or ends in, `ending`. If there is not just one, the ids that match. */
 export async function findTrace(folder: string, ending: string): Promise<Trace | string[]> {
-  const lines = await searchJournal(folder, JSON.stringify(ending).slice(1))
-  const arrivals = lines.filter(isMessageEntry).filter((line) => line.state === 'received')
-  const matches = arrivals.filter(({ id }) => id.endsWith(ending))
-  const arrival = matches.length === 1 ? matches[0] : matches.find(({ id }) => id === ending)
-  if (!arrival) return matches.map(({ id }) => id)
+  const matches: string[] = []
+  for await (const entry of searchNewestFirst(folder, JSON.stringify(ending).slice(1))) {
+    if (!isMessageEntry(entry) || entry.state !== 'received' || !entry.id.endsWith(ending)) continue
+    if (entry.id === ending) return (await traceOf(folder, ending)) ?? []
+    matches.unshift(entry.id)
+  }
+  const [only, other] = matches
+  return (only !== undefined && other === undefined ? await traceOf(folder, only) : undefined) ?? matches
+}
 
-  const { id, from } = arrival
+/** The entries that mention a message, from its arrival on. */
+async function entriesAbout(folder: string, id: string): Promise<Entry[]> {
+  const entries: Entry[] = []
+  for await (const entry of searchNewestFirst(folder, JSON.stringify(id))) {
+    entries.push(entry)
+    if (isMessageEntry(entry) && entry.state === 'received' && entry.id === id) break
+  }
+  return entries.reverse()
+}
+
+export async function traceOf(folder: string, id: string): Promise<Trace | undefined> {
+  const lines = await entriesAbout(folder, id)
+  const [arrival] = lines.filter(isMessageEntry)
+  if (arrival?.state !== 'received' || arrival.id !== id) return undefined
+
+  const { from } = arrival
   const changes = lines.filter(isMessageEntry).filter((line) => line.id === id)
   const attempt = changes.findLast((line) => line.state === 'delivered')
   const files = changes.find((line) => line.state === 'queued')?.extras?.files ?? []
   const mergedWith = changes.map((line) => ('with' in line ? line.with : undefined)).findLast(Boolean)
-  const answerLines = mergedWith ? await searchJournal(folder, JSON.stringify(mergedWith)) : lines
+  const answerLines = mergedWith ? await entriesAbout(folder, mergedWith) : lines
   return {
     id,
     from,
     text: attempt?.redo?.map(({ text }) => text).join('\n') ?? arrival.text,
     files: files.map(({ name, kind }) => name ?? kind),
     retryOf: attempt?.retryOf ?? arrival.retryOf,
+    retriedAs: lines.filter(isMessageEntry).findLast((line) => 'retryOf' in line && line.retryOf === id)?.id,
     origin: arrival.origin,
+    cwd: attempt?.cwd,
     mergedWith,
     steps: changes.map((line, index) => stepOf(line, changes[index + 1])),
     ...followAnswer(mergedWith ?? id, answerLines),

@@ -2,7 +2,7 @@ import * as React from 'react'
 import type { Shared } from './controls.tsx'
 import { messageOf, pageWords } from './words.ts'
 
-export function Details({ overview: { settings, folder, version, login }, call }: Shared): React.ReactNode {
+export function Details({ overview: { folder, version, login }, call }: Shared): React.ReactNode {
   const { panel } = pageWords()
   const words = panel.settings
   const [copy, setCopy] = React.useState<{ note: string; text?: string }>()
@@ -39,7 +39,6 @@ export function Details({ overview: { settings, folder, version, login }, call }
         <h3>{words.inForce}</h3>
         <p className="wq-faint">{words.howTo}</p>
       </div>
-      <Facts facts={settings} />
     </>
   )
 }

@@ -1,6 +1,7 @@
 import * as React from 'react'
-import type { Row } from '../../report/board.ts'
-import { caption, duration, shortId } from '../../text/wording/report.ts'
+import type { Row } from '../../report/row.ts'
+import { caption } from '../../report/describe.ts'
+import { duration, shortId } from '../../text/wording/report.ts'
 import { Action, type Shared } from './controls.tsx'
 import { Timeline } from './timeline.tsx'
 import { clock, pageWords } from './words.ts'
@@ -82,10 +83,7 @@ function Message({
             {report.state[state]}
           </span>
           <span className="wq-text">{caption(row, report)}</span>
-          <span className="wq-note">
-            {notes.filter(Boolean).join(' · ')}
-            {row.unsent && <span className="wq-warning"> · {report.unsent}</span>}
-          </span>
+          <span className="wq-note">{notes.filter(Boolean).join(' · ')}</span>
         </button>
         {isUnfinished && overview.phase === 'running' && (
           <Action act={act} request={{ action: 'stop-message', id }} look={state === 'running' ? 'danger' : undefined}>

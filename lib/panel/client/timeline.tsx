@@ -1,5 +1,5 @@
 import * as React from 'react'
-import type { Row } from '../../report/board.ts'
+import type { Row } from '../../report/row.ts'
 import type { Level } from '../../report/health.ts'
 import { duration, stepNote, type BubbleFate } from '../../text/wording/report.ts'
 import { Action, Dot, type Shared } from './controls.tsx'
@@ -73,7 +73,7 @@ export function Timeline({ row, isUnfinished, overview, call, act, showLog }: Pr
       <p className="wq-faint">{origin.filter(Boolean).join(' · ')}</p>
       <div className="wq-line">
         <button onClick={() => showLog(id)}>{panel.messages.showLog}</button>
-        {answer !== undefined && !row.unsent && overview.phase === 'running' && (
+        {answer !== undefined && overview.phase === 'running' && (
           <Action act={act} request={{ action: 'resend', id }} onDone={() => setResent(true)}>
             {panel.messages.resend}
           </Action>

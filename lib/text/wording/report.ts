@@ -72,11 +72,3 @@ export function loginWords(view: LoginFacts, { login }: ReportWording): { prompt
   ]
   return { prompt: login.step[view.step], warning: warnings.filter(Boolean).join(' ') || undefined }
 }
-
-/** What a record is, in a line: its words, or else its cause or that it is an attachment. */
-export function caption(
-  { text, origin }: { text: string; origin?: keyof ReportWording['origin'] },
-  words: ReportWording,
-): string {
-  return origin ? `[${words.origin[origin]}] ${text}`.trim() : text || words.attachment
-}
