@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { find, need } from './services.ts'
+import { credentialRecords } from './versions.ts'
 
 const RECORD = 'wechat-queue/account'
 /** For hosts without records. They accept the record's key as a name too, and then never boot again. */
@@ -15,20 +16,20 @@ export class Credentials {
 
   async read(): Promise<string | undefined> {
     const store = find(this.#ctx, 'credentials')
-    const payload = (await store?.readRecord?.(RECORD))?.payload
+    const payload = (await credentialRecords(this.#ctx)?.readRecord(RECORD))?.payload
     // The reference is also where a login from before an upgrade of DSH lies.
     return payload ? JSON.stringify(payload) : (await store?.resolve(REFERENCE))?.value
   }
 
   async write(json: string): Promise<void> {
-    const store = need(this.#ctx, 'credentials')
-    if (!store.modifyRecord) return store.set(REFERENCE, json)
-    await store.modifyRecord(RECORD, () => Promise.resolve({ kind: 'grant', payload: JSON.parse(json) as unknown }))
+    const records = credentialRecords(this.#ctx)
+    if (!records) return need(this.#ctx, 'credentials').set(REFERENCE, json)
+    await records.modifyRecord(RECORD, () => Promise.resolve({ kind: 'grant', payload: JSON.parse(json) as unknown }))
     await this.#removeReference()
   }
 
   async remove(): Promise<void> {
-    await need(this.#ctx, 'credentials').deleteRecord?.(RECORD)
+    await credentialRecords(this.#ctx)?.deleteRecord(RECORD)
     await this.#removeReference()
   }
 

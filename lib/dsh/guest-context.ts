@@ -5,6 +5,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { listen, type Agent, type Message, type PromptContext } from './services.ts'
 import { GUEST_RULES, isAllowed } from './guest-tools.ts'
+import { authorOf } from './versions.ts'
 
 interface Named {
   name: string
@@ -37,7 +38,7 @@ const PROMPT_PARTS = [
   ...['read', 'write', 'edit', 'glob', 'grep', 'web_search'].map((tool) => `tool:${tool}`),
 ]
 
-/** Who may add a message: its `source.plugin` on older hosts, its `source.kind` on newer ones. */
+/** Who may add a message. */
 const MESSAGE_SOURCES = [
   '@deepseek-ai/dsh-system-prompt',
   'runtime-context',
@@ -89,8 +90,7 @@ function filterAssembly(assembly: Assembly): Assembly {
 
 /** A message in the user's name counts only if it came through the inbox. */
 function isForGuest({ id, source }: Message, claimed: Set<string>): boolean {
-  const { kind, plugin = kind } = source as { kind: string; plugin?: string }
-  return kind === 'user' ? claimed.has(id) : MESSAGE_SOURCES.includes(plugin)
+  return source.kind === 'user' ? claimed.has(id) : MESSAGE_SOURCES.includes(authorOf(source))
 }
 
 /** DSH reads any session that a message links to, whoever wrote it. It looks after this listener has run. */

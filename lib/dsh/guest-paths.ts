@@ -3,13 +3,9 @@ import { lstatSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { isWithin } from '../store/file-names.ts'
-import type { Agent, Session } from './services.ts'
+import type { Agent } from './services.ts'
 import { rootOf } from './session-ids.ts'
-
-/** On newer hosts a session's current directory can differ from the one that it began in. */
-interface WorkingDirectory {
-  get(session: Session): string
-}
+import { currentDirectory } from './versions.ts'
 
 /**
  * What tools read in different ways: `..` (after a link, or padded as Windows allows), `~`, an `@` mention, a URL,
@@ -25,7 +21,7 @@ export function pathInGuestFolder(ctx: Context, agent: Agent | undefined, path: 
     const folder = realpathSync.native(cwd)
     const name = basename(folder)
     if (!name.startsWith('wechat-guest-') || !rootOf(ctx, agent.session).startsWith(`${name}-`)) return undefined
-    const current = (ctx.get('workingDirectory') as WorkingDirectory | undefined)?.get(agent.session) ?? cwd
+    const current = currentDirectory(ctx, agent.session) ?? cwd
     const absolute = resolve(current, path)
     // Before the disk is asked: on Windows, looking up a network path sends the owner's sign-in to that host.
     if (!isWithin(cwd, absolute) && !isWithin(folder, absolute)) return undefined

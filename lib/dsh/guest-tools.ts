@@ -76,7 +76,7 @@ export function updateShownTools(shown: ShownTools, agent: Agent, level: GuestLe
     shown.set(agent, state)
     if (level === 'confined') state.undo.push(tools.register(documentTool(agent.ctx)))
   }
-  const visible = (tools as unknown as { schemas(agent: Agent): { name: string }[] }).schemas(agent)
+  const visible = tools.schemas(agent)
   for (const { name } of visible.filter((tool) => !isAllowed(tool.name, level))) {
     try {
       state.undo.push(tools.restrict({ deny: [name] }))

@@ -1,20 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
-
-/** DSH's `connection` service, which turns away other web pages. Its two generations offer different doors. */
-interface Connection {
-  rpc: {
-    handle(channel: string, handler: (endpoint: string, payload: unknown) => Promise<object>, options: object): unknown
-  }
-  fetch?: {
-    register(route: {
-      path: string
-      methods: string[]
-      requestBody: 'buffered'
-      fetch(request: Request): Promise<Response>
-    }): unknown
-  }
-}
+import { need } from './services.ts'
+import { fetchRoutes } from './versions.ts'
 
 /** Lets the panel call `answer`, which must not reject. A profile without a web page never gets this far. */
 export function servePanel(ctx: Context, log: Log, answer: (request: unknown) => Promise<unknown>): void {
@@ -25,12 +12,14 @@ export function servePanel(ctx: Context, log: Log, answer: (request: unknown) =>
   }
   ctx.inject(['connection'], (scope) => {
     try {
-      const connection = scope.get('connection') as Connection
-      if (connection.fetch) {
+      const routes = fetchRoutes(scope)
+      if (routes) {
         const path = '/api/wechat-queue/call'
-        connection.fetch.register({ path, methods: ['POST'], requestBody: 'buffered', fetch: respond })
+        routes.register({ path, methods: ['POST'], requestBody: 'buffered', fetch: respond })
       } else {
-        connection.rpc.handle('/wechat-queue', (_, payload) => resultOf(payload), { authority: 'loopback' })
+        need(scope, 'connection').rpc.handle('/wechat-queue', (_, payload) => resultOf(payload), {
+          authority: 'loopback',
+        })
       }
     } catch (error) {
       log.error('panel not connected', error)

@@ -1,20 +1,10 @@
 /** Older hosts ship DSH's scheduler unmounted. It is mounted here, for the owner's conversations alone. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
-import { listen, need, type Agent, type SessionEvent } from './services.ts'
+import { find, listen, need, type Agent, type SessionEvent } from './services.ts'
+import { sessionSchedulerIn, type SessionScheduler } from './versions.ts'
 
 const SCHEDULER = '@deepseek-ai/dsh-schedule'
-
-interface Loader {
-  import(name: string): Promise<Record<string, unknown>>
-  entries(): Iterable<{ options: { name: string }; disabled?: boolean }>
-}
-
-/** The scheduler of older hosts. It gives tools and a timer to each agent that `agent/created` tells it of. */
-interface SessionScheduler {
-  inject: string[]
-  apply(ctx: Context): void
-}
 
 type OnCreated = (event: { agent: Agent }) => void
 
@@ -43,28 +33,16 @@ export function hasReminders(events: readonly SessionEvent[]): boolean {
 }
 
 async function mount(ctx: Context, log: Log): Promise<void> {
-  const scheduler = await unmountedScheduler(ctx)
+  const loader = find(ctx, 'loader')
+  // A row that is switched off counts too: the user does not want the scheduler.
+  if (!loader || [...loader.entries()].some(({ options }) => options.name === SCHEDULER)) return
+  const scheduler = await sessionSchedulerIn(ctx, () => loader.import(SCHEDULER))
   if (!scheduler) return
   await ctx.plugin({
     name: 'wechat-queue-reminders',
     inject: scheduler.inject,
     apply: (child: Context) => scheduler.apply(forOwnerOnly(child, scheduler, log)),
   })
-}
-
-/** The scheduler, on a host where it keeps reminders in each session's log and the profile does not name it. */
-async function unmountedScheduler(ctx: Context): Promise<SessionScheduler | undefined> {
-  const loader = ctx.get('loader') as Loader | undefined
-  if (!loader || ctx.get('schedule') || isInProfile(loader)) return undefined
-  const module = await loader.import(SCHEDULER)
-  // Newer schedulers are a service that reaches every session on the host, and export no such function.
-  const isPerSession = typeof module.registerScheduleTools === 'function' && typeof module.apply === 'function'
-  return isPerSession && !module.default ? (module as unknown as SessionScheduler) : undefined
-}
-
-/** A row that is switched off counts too: the user does not want the scheduler. */
-function isInProfile(loader: Loader): boolean {
-  return [...loader.entries()].some(({ options }) => options.name === SCHEDULER)
 }
 
 /** A context in which the only agents ever created are those of the owner's conversations, the live ones included. */

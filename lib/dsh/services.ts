@@ -73,9 +73,9 @@ interface AgentSetup {
   setup(agentCtx: Context): Promise<void>
 }
 
-interface PlanMode {
-  get(agent: Agent): { active: boolean }
-  set(agent: Agent, active: boolean): unknown
+export interface Scope {
+  key: unknown
+  [Symbol.asyncDispose]?(): PromiseLike<void>
 }
 
 export interface Goal {
@@ -105,7 +105,9 @@ interface Services {
     list(): Promise<{ id: string; broken?: unknown }[]>
     resolve(id?: string): Promise<{ id: string }>
     mount(agentCtx: Context, id: string): Promise<unknown>
-    serviceFor(agent: Agent, name: 'planMode'): PlanMode | undefined
+    serviceFor<Name extends 'planMode' | 'skills'>(agent: Agent, name: Name): Services[Name] | undefined
+    standingKeyFor?(id?: string): Promise<unknown>
+    acquireScope?(id?: string): Promise<Scope>
   }
   attachments: { saveImage(image: { data: Uint8Array; mediaType: string; name: string }): Promise<unknown> }
   commands: {
@@ -117,13 +119,14 @@ interface Services {
       signal: AbortSignal,
     ): Promise<{ result: { kind: string; text?: string } } | undefined>
   }
+  /** It turns away other web pages. */
+  connection: {
+    rpc: { handle(channel: string, handler: (endpoint: string, payload: unknown) => unknown, options: object): unknown }
+  }
   credentials: {
     resolve(name: string): Promise<{ value: string } | undefined>
     set(name: string, value: string): Promise<void>
     unset(name: string): Promise<void>
-    readRecord?(key: string): Promise<{ payload?: unknown } | undefined>
-    modifyRecord?(key: string, change: () => Promise<{ kind: 'grant'; payload: unknown }>): Promise<unknown>
-    deleteRecord?(key: string): Promise<unknown>
   }
   dshHomePath: (name: string) => string
   goals: {
@@ -140,20 +143,23 @@ interface Services {
     listModels(provider: string): Promise<readonly { id: string }[]>
     resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: readonly string[] }>
   }
-  loader: { await(): Promise<unknown> }
+  loader: {
+    await(): Promise<unknown>
+    import(name: string): Promise<Record<string, unknown>>
+    entries(): Iterable<{ options: { name: string } }>
+  }
   permissionPresets: { names: readonly string[]; set(session: Session, name: string): void }
-  planMode: PlanMode
-  /** Where a store keeps each session in a file of its own, it can say which. */
-  sessionPersistence: { locate?(header: SessionHeader): { path: string } | undefined }
+  planMode: { get(agent: Agent): { active: boolean }; set(agent: Agent, active: boolean): unknown }
+  /** Its two generations are in session-store.ts. */
+  sessionPersistence: object
   sessionQuery: {
-    listSessions(): Promise<{ header: SessionHeader; live: boolean }[]>
     readSession(id: string): Promise<{ session: SessionHeader; events: SessionEvent[] }>
-    readTitleSnapshots(
-      ids: string[],
-    ): Promise<{ sessionId: string; value?: { title?: { title: string; updatedAt: number } } }[]>
   }
   sessions: { flush(session: Session): Promise<unknown> }
   sessionTitle: { rename(session: Session, title: string): unknown }
+  skills: {
+    list(where: { cwd: string; scope: unknown }): Promise<{ name: string; invocation: { userInvocable: boolean } }[]>
+  }
   systemPrompt: {
     section(section: { name: string; order: number; text: string | ((context: PromptContext) => string) }): () => void
     variable(name: string, value: (context: PromptContext) => string): () => void
@@ -162,6 +168,7 @@ interface Services {
     register(tool: object): () => void
     guard(reasonToDeny: (call: ToolCall) => string | undefined): () => void
     restrict(filter: { deny: string[] }): () => void
+    schemas(agent: Agent): { name: string }[]
   }
   userQuestions: { registerProvider?: unknown }
   workspaceRegistry: {

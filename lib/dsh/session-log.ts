@@ -10,13 +10,14 @@ import {
   type SessionHeader,
 } from './services.ts'
 import { readRepaired, type StoredSession } from './session-store.ts'
+import { eventsInMemory, isSessionMissing } from './versions.ts'
 
 export type { StoredSession }
 
 /** The whole log of a live agent. */
 export async function readLog(ctx: Context, { id, session }: Agent): Promise<readonly SessionEvent[]> {
   // The session's own copy is far cheaper than the query, which also fails for forks on some hosts.
-  return session.snapshotEvents?.() ?? session.events ?? (await need(ctx, 'sessionQuery').readSession(id)).events
+  return eventsInMemory(session) ?? (await need(ctx, 'sessionQuery').readSession(id)).events
 }
 
 /** A session, live or closed, or `undefined` if there is none with this id. No agent is started. */
@@ -30,8 +31,7 @@ export async function readSession(ctx: Context, id: string): Promise<StoredSessi
 export function readClosed(ctx: Context, id: string, read: typeof readRepaired): Promise<StoredSession | undefined> {
   return retryRead(() =>
     read(ctx, id).catch((error: unknown) => {
-      const { code, message } = error as NodeJS.ErrnoException
-      if (code === 'SESSION_QUERY_SESSION_NOT_FOUND' || message === `session "${id}" not found`) return undefined
+      if (isSessionMissing(error, id)) return undefined
       throw error
     }),
   )

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { unlessMissing } from '../store/files.ts'
 import { need, type SessionEvent, type SessionHeader } from './services.ts'
+import { eventsIn, hasHandles } from './versions.ts'
 
 export interface StoredSession {
   header: SessionHeader
@@ -28,8 +29,7 @@ interface OlderLog {
 
 interface Handle {
   header: SessionHeader
-  /** The first hosts with handles give the bare array. */
-  read(): Promise<SessionEvent[] | { events: readonly SessionEvent[] }>
+  read(): Promise<Parameters<typeof eventsIn>[0]>
   close(): Promise<void>
 }
 
@@ -49,10 +49,6 @@ interface NewerStore {
 
 type Store = OlderStore | NewerStore
 
-function isNewerStore(store: Store): store is NewerStore {
-  return 'stat' in store
-}
-
 /** Throws while the store is not loaded, when DSH's own query would report every session as not found. */
 function storeOf(ctx: Context): Store {
   return need(ctx, 'sessionPersistence') as Store
@@ -62,7 +58,7 @@ function storeOf(ctx: Context): Store {
 export async function readRepaired(ctx: Context, id: string): Promise<StoredSession> {
   const store = storeOf(ctx)
   // The query of older hosts first opens every session's file, and fails if any one of them cannot be read.
-  if (!isNewerStore(store)) return fromOlderLog(await store.inspect(id))
+  if (!hasHandles(store)) return fromOlderLog(await store.inspect(id))
   const { session, events } = await need(ctx, 'sessionQuery').readSession(id)
   return { header: session, events }
 }
@@ -70,10 +66,10 @@ export async function readRepaired(ctx: Context, id: string): Promise<StoredSess
 /** A session's whole log as it was written, which is cheaper to get. */
 export async function readAsWritten(ctx: Context, id: string): Promise<StoredSession> {
   const store = storeOf(ctx)
-  if (!isNewerStore(store)) return fromOlderLog(await store.readFrom(id, 0))
+  if (!hasHandles(store)) return fromOlderLog(await store.readFrom(id, 0))
   const handle = await store.open(id, 'read')
   const log = await handle.read().finally(() => handle.close())
-  return { header: handle.header, events: Array.isArray(log) ? log : log.events }
+  return { header: handle.header, events: eventsIn(log) }
 }
 
 function fromOlderLog({ meta, events }: OlderLog): StoredSession {
@@ -83,7 +79,7 @@ function fromOlderLog({ meta, events }: OlderLog): StoredSession {
 /** Every session on disk. Those that the caller knows of may save the listing, which is slow on older hosts. */
 export async function listStored(ctx: Context, known: SessionHeader[]): Promise<Listed[]> {
   const store = storeOf(ctx)
-  if (isNewerStore(store)) return (await store.list()).map(fromSnapshot)
+  if (hasHandles(store)) return (await store.list()).map(fromSnapshot)
   if (!store.locate({ id: 'any', createdAt: 0 })) return store.listSnapshots()
   const remaining = await statFiles(store, known)
   return (await areAllFiles(store, remaining)) ? remaining : statFiles(store, await store.list())
@@ -92,7 +88,7 @@ export async function listStored(ctx: Context, known: SessionHeader[]): Promise<
 /** One session as `listStored` would give it. */
 export async function statStored(ctx: Context, header: SessionHeader): Promise<Listed | undefined> {
   const store = storeOf(ctx)
-  if (!isNewerStore(store)) return (await statFiles(store, [header]))[0]
+  if (!hasHandles(store)) return (await statFiles(store, [header]))[0]
   const snapshot = await store.stat(header.id)
   return snapshot && fromSnapshot(snapshot)
 }

@@ -3,8 +3,9 @@ import type { TurnOrigin } from '../journal/message-entries.ts'
 import type { Message, SessionEvent } from './services.ts'
 import { isBridgeMessage } from './session-ids.ts'
 import { TurnDigest } from './turn-digest.ts'
+import { authorOf } from './versions.ts'
 
-/** By a message's `source.kind`, or on older hosts by the plugin that its source names. */
+/** By a message's author. */
 const ORIGINS: Partial<Record<string, TurnOrigin>> = {
   user: 'desktop',
   goal: 'goal',
@@ -16,7 +17,7 @@ const ORIGINS: Partial<Record<string, TurnOrigin>> = {
 /** What began a turn, by the messages of its first step. A person counts before any other cause. */
 export function originOf(messages: readonly Message[]): TurnOrigin | 'wechat' {
   if (messages.some(({ id }) => isBridgeMessage(id))) return 'wechat'
-  const origins = messages.map(({ source }) => ORIGINS[source.plugin ?? source.kind])
+  const origins = messages.map(({ source }) => ORIGINS[authorOf(source)])
   return Object.values(ORIGINS).find((origin) => origins.includes(origin)) ?? 'agent'
 }
 

@@ -2,7 +2,28 @@
 import { readFile, realpath } from 'node:fs/promises'
 import { findPackageJSON } from 'node:module'
 import type { Context } from '@deepseek-ai/cordis'
-import { find, type Agent } from './services.ts'
+import { find, messageOf, type Agent, type Message, type Scope, type Session, type SessionEvent } from './services.ts'
+
+interface CredentialRecords {
+  readRecord(key: string): Promise<{ payload?: unknown } | undefined>
+  modifyRecord(key: string, change: () => Promise<{ kind: 'grant'; payload: unknown }>): Promise<unknown>
+  deleteRecord(key: string): Promise<unknown>
+}
+
+interface FetchRoutes {
+  register(route: {
+    path: string
+    methods: string[]
+    requestBody: 'buffered'
+    fetch(request: Request): Promise<Response>
+  }): unknown
+}
+
+/** The scheduler of older hosts. It gives tools and a timer to each agent that `agent/created` tells it of. */
+export interface SessionScheduler {
+  inject: string[]
+  apply(ctx: Context): void
+}
 
 /** Newer hosts keep the root under a symbol, as their upgrade guide says, and throw at `ctx.root`. */
 export function rootContext(ctx: Context): Context {
@@ -16,7 +37,7 @@ export function rootContext(ctx: Context): Context {
 
 /** Newer hosts refuse input to an agent that is being disposed. Releases differ on the code. */
 export function isAgentClosed(error: unknown): boolean {
-  return /^AGENT_(INPUT_)?CLOSED$/.test(String((error as { code?: unknown } | undefined)?.code))
+  return /^AGENT_(INPUT_)?CLOSED$/.test(codeOf(error))
 }
 
 /** Newer hosts let only one process write a session. */
@@ -67,4 +88,72 @@ export async function hostRelease(): Promise<string> {
     // A packaged host may have no script or no manifest.
     return 'DSH of an unknown version'
   }
+}
+
+/** Older hosts only say so in the error's text. */
+export function isSessionMissing(error: unknown, id: string): boolean {
+  return codeOf(error) === 'SESSION_QUERY_SESSION_NOT_FOUND' || messageOf(error) === `session "${id}" not found`
+}
+
+/** On newer hosts presets are plugins, and one that is still loading is not found. */
+export function mayBeLoading(error: unknown): boolean {
+  return codeOf(error) === 'agent-preset/not-found'
+}
+
+/** Who added a message. Older hosts have one kind of source for all plugins, and name the plugin beside it. */
+export function authorOf(source: Message['source']): string {
+  return source.plugin ?? source.kind
+}
+
+/** A live session's own copy of its log: a field on older hosts, then a method that is due to go. */
+export function eventsInMemory(session: Session): readonly SessionEvent[] | undefined {
+  return session.snapshotEvents?.() ?? session.events
+}
+
+/** The session store of newer hosts hands out handles. That of older ones reads by id. */
+export function hasHandles<Store extends object>(store: Store): store is Extract<Store, { stat: unknown }> {
+  return 'stat' in store
+}
+
+/** What a handle has read. The first hosts with handles give the bare array. */
+export function eventsIn(read: SessionEvent[] | { events: readonly SessionEvent[] }): readonly SessionEvent[] {
+  return Array.isArray(read) ? read : read.events
+}
+
+/** On newer hosts a session's current directory can differ from the one that it began in. */
+export function currentDirectory(ctx: Context, session: Session): string | undefined {
+  return (ctx.get('workingDirectory') as { get(session: Session): string } | undefined)?.get(session)
+}
+
+/** Newer hosts lend a preset's scope, which has to be given back. */
+export async function scopeOfPreset(ctx: Context, id: string | undefined): Promise<Scope> {
+  const presets = find(ctx, 'agentPresets')
+  return presets?.acquireScope ? presets.acquireScope(id) : { key: await presets?.standingKeyFor?.(id) }
+}
+
+/** The scheduler that `load` gives, on a host where it keeps reminders in each session's log. */
+export async function sessionSchedulerIn(
+  ctx: Context,
+  load: () => Promise<Record<string, unknown>>,
+): Promise<SessionScheduler | undefined> {
+  // Newer schedulers are a service that reaches every session on the host, and export no such function.
+  if (ctx.get('schedule')) return undefined
+  const module = await load()
+  const isPerSession = typeof module.registerScheduleTools === 'function' && typeof module.apply === 'function'
+  return isPerSession && !module.default ? (module as unknown as SessionScheduler) : undefined
+}
+
+/** Newer hosts keep a plugin's secrets as records. Older ones have only names with a text each. */
+export function credentialRecords(ctx: Context): CredentialRecords | undefined {
+  const store = ctx.get('credentials') as Partial<CredentialRecords> | undefined
+  return store?.modifyRecord && (store as CredentialRecords)
+}
+
+/** Newer hosts let a plugin serve its page through these, and throw at `rpc.handle`. */
+export function fetchRoutes(ctx: Context): FetchRoutes | undefined {
+  return (ctx.get('connection') as { fetch?: FetchRoutes } | undefined)?.fetch
+}
+
+function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code)
 }
