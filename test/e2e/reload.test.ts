@@ -1,15 +1,9 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { holdInGui } from '../support/chat.ts'
-import {
-  CARRY_ON,
-  effectsOf,
-  endOf,
-  OBSTACLES,
-  settle,
-  startCrashRig,
-  startWhileOpening,
-} from '../support/crash-rig.ts'
-import { bash, call, gate, hang, hangMidStream, type Rig } from '../support/e2e.ts'
+import { effectsOf, endOf, OBSTACLES, settle, startCrashRig, startWhileOpening } from '../support/crash-rig.ts'
+import { bash, call, gate, hang, type Rig } from '../support/e2e.ts'
 
 const RESOURCES = new URL('../support/resources-plugin.mjs', import.meta.url)
 
@@ -23,23 +17,25 @@ describe.concurrent('editing the configuration', () => {
     await rig.ask('hello')
     await reload(rig)
 
-    rig.model.on('think', hangMidStream())
-    rig.model.on(CARRY_ON, 'Thought.')
+    const thought = gate()
+    rig.model.on('think', { text: 'Thought.', midway: thought })
     for (const text of ['think', 'second', 'third']) rig.phone.say(text)
     const thinking = await rig.model.waitFor(({ prompt, streamingAt }) => prompt === 'think' && streamingAt)
     await reload(rig)
+    thought.open()
     expect(await settle(rig)).toEqual(['echo: hello', 'Thought.', 'echo: second', 'echo: third'])
-    expect(thinking.aborted).toBe(true)
+    expect(thinking.aborted).toBe(false)
 
-    rig.model.on('deploy', bash('echo once >> effects.txt; sleep 60'))
+    rig.model.on('deploy', bash('echo once >> effects.txt; until [ -e go ]; do sleep 0.05; done'), 'Deployed.')
     const deploy = rig.phone.say('deploy')
     rig.phone.say('last')
     await rig.until(() => effectsOf(rig).length)
     await reload(rig)
-    expect((await settle(rig)).slice(4)).toEqual([expect.stringMatching(/“deploy”.*sleep 60.*\/retry/s), 'echo: last'])
-    expect(endOf(rig, deploy)).toMatchObject({ state: 'failed', stage: 'recover' })
+    writeFileSync(join(rig.workspace, 'go'), '')
+    expect((await settle(rig)).slice(4)).toEqual(['Deployed.', 'echo: last'])
+    expect(rig.states(deploy)).toEqual(['received', 'queued', 'delivered', 'running', 'replied'])
 
-    const prompts = ['hello', 'think', expect.stringMatching(CARRY_ON), 'second', 'third', 'deploy', 'last']
+    const prompts = ['hello', 'think', 'second', 'third', 'deploy', 'last']
     expect([rig.model.prompts, rig.model.requests.at(-1)?.prompts]).toEqual([prompts, prompts])
     expect([effectsOf(rig), rig.processes.length]).toEqual([['once'], 1])
   })
@@ -67,7 +63,7 @@ describe.concurrent('editing the configuration', () => {
     await reload(rig)
     await rig.until(() => rig.log().includes('action=deliver-again'))
     deskDone.open()
-    expect((await settle(rig)).slice(2)).toEqual(['echo: behind'])
+    expect((await settle(rig)).slice(2)).toEqual(['💻 desk work\n\necho: desk work', 'echo: behind'])
 
     // A turn that ran on while the bridge was off can be stopped.
     rig.model.on('endless', hang())
@@ -77,7 +73,7 @@ describe.concurrent('editing the configuration', () => {
     rig.phone.say('/stop')
     await rig.configure({ enabled: true })
     await rig.until(() => endless.aborted)
-    expect((await settle(rig)).slice(3)).toEqual(['⏹ Stopped “endless”.'])
+    expect((await settle(rig)).slice(4)).toEqual(['⏹ Stopped “endless”.'])
     expect(rig.model.prompts).toEqual(['hello', 'long job', 'desk work', 'behind', 'endless'])
     expect(effectsOf(rig)).toEqual(['once'])
   })
@@ -112,12 +108,13 @@ describe.concurrent('unloading', () => {
     // Every call below has a deadline of ten seconds or more, and none may have run into it.
     const stalled = ['sendmessage', 'download', 'sendtyping', 'notifystop'] as const
     wechat.switches.stall = Object.fromEntries(stalled.map((endpoint) => [endpoint, 'headers']))
-    rig.model.on('stuck', hang())
+    const unstuck = gate()
+    rig.model.on('stuck', { text: 'Unstuck.', before: unstuck })
     phone.say('hello')
     phone.say('stuck')
+    await rig.model.waitFor('stuck')
     phone.sendFile('big.txt', 'content')
     await rig.until(() => stalled.slice(0, 3).every((endpoint) => wechat.requestsTo(endpoint).length > 0))
-    await rig.model.waitFor('stuck')
     const inUse = (await resourcesOf(rig)).join('\n')
     for (const kind of ['Timeout', 'PIPESERVERWRAP', 'getupdates', 'completions']) expect(inUse).toContain(kind)
 
@@ -125,11 +122,12 @@ describe.concurrent('unloading', () => {
     await rig.until(() => rig.log().includes('bridge stopped'))
     // The lock is the last thing that the bridge gives back.
     await rig.until(async () => !(await resourcesOf(rig)).join().includes('PIPESERVERWRAP'))
-    expect(await resourcesOf(rig)).toEqual([])
+    // The agent is DSH's, and its turn runs on.
+    unstuck.open()
+    await rig.until(async () => (await resourcesOf(rig)).length === 0, { what: 'nothing to be left' })
     expect(rig.log()).not.toContain('TIMEOUT')
 
     wechat.switches.stall = {}
-    rig.model.on(CARRY_ON, 'Unstuck.')
     await rig.configure({}, [{ id: 'wechat-queue', disabled: false }])
     expect(await settle(rig)).toEqual(['echo: hello', 'Unstuck.', expect.stringContaining('big.txt')])
   })

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it, vi } from 'vitest'
-import { begin, CHAT_PLUGIN, endOf, exchange, holdInGui, lastRequest, logged, said } from '../support/chat.ts'
+import { WORDING } from '../../lib/text/wording/index.ts'
+import { begin, CHAT_PLUGIN, endOf, exchange, holdInGui, lastRequest, logged, retry, said } from '../support/chat.ts'
 import { call, gate, hang, hangMidStream, startRig } from '../support/e2e.ts'
 
 const SILENCE_MS = 4000
+const GIVEN_UP = WORDING.en.notice.abandoned
 
 /** A DSH's first turn can be slow to start on a busy machine, so the short limits come after it. */
 async function startWith(limits, plugins: URL[] = []) {
@@ -18,7 +20,7 @@ async function startWith(limits, plugins: URL[] = []) {
 const slowly = (text) => ({ reasoning: '.'.repeat(40), text, dripMs: SILENCE_MS / 30 })
 
 describe.concurrent('timeouts', () => {
-  it('gives up a conversation whose tool ignores cancellation, in one notice, and answers the next message', async () => {
+  it('gives up a conversation whose tool ignores cancellation, says so, and answers the next message', async () => {
     const rig = await startWith({ turnTimeoutMs: SILENCE_MS }, [CHAT_PLUGIN])
     rig.model.on('jam', call('stubborn'))
     const { id, request } = await begin(rig, 'jam')
@@ -27,8 +29,7 @@ describe.concurrent('timeouts', () => {
     const end = await endOf(rig, id)
     expect(end).toMatchObject({ state: 'timeout', stage: 'turn' })
     await rig.phone.waitFor('echo: next')
-    expect(rig.phone.texts[1]).toMatch(/“jam” timed out.*stopped responding, so a new one has begun/s)
-    expect(said(rig)).toHaveLength(4)
+    expect(said(rig).slice(1)).toEqual([expect.stringContaining('“jam” timed out'), GIVEN_UP, 'echo: next'])
     expect(lastRequest(rig).sessionId).not.toBe(request.sessionId)
     expect(lastRequest(rig).startedAt - Date.parse(end.at)).toBeGreaterThan(14_900)
   })
@@ -43,9 +44,11 @@ describe.concurrent('timeouts', () => {
     await rig.configure({ deliverTimeoutMs: SILENCE_MS })
 
     const { text } = await exchange(rig, 'blocked')
-    expect(text).toMatch(/“blocked” timed out.*stopped responding, so a new one has begun/s)
+    expect(text).toContain('“blocked” timed out')
+    await rig.phone.waitFor(GIVEN_UP)
     await rig.configure({ deliverTimeoutMs: 600_000 })
-    expect(await rig.ask('/retry')).toBe('echo: blocked')
+    expect(await rig.ask('/retry')).toMatch(/1\. “jam”.*2\. “blocked”/s)
+    expect((await retry(rig, '/retry 2'))[1]).toBe('echo: blocked')
     expect(lastRequest(rig).sessionId).not.toBe(sessionId)
   })
 
@@ -104,14 +107,14 @@ describe.concurrent('timeouts', () => {
       expect(text).toContain('timed out before the agent took it')
       expect(end).toMatchObject({ state: 'timeout', stage: 'deliver' })
       expect(desktop.aborted).toBe(false)
-      await rig.dsh.gui.cancel(sessionId)
-      const waitedMs = Date.parse(end.at) - Date.parse(rig.journal().find((line) => line.id === id).at)
-      return { waitedMs, isGivenUp: text.includes('a new one has begun') }
+      return Date.parse(end.at) - Date.parse(rig.journal().find((line) => line.id === id).at)
     }
-    const busy = await waitBehind('busy at the desktop', endless)
-    expect(busy.waitedMs).toBeGreaterThan(5900)
-    expect(busy.isGivenUp).toBe(false)
-    expect((await waitBehind('stuck at the desktop', hang())).isGivenUp).toBe(true)
+    expect(await waitBehind('busy at the desktop', endless)).toBeGreaterThan(5900)
+    await rig.dsh.gui.cancel(sessionId)
+    await rig.phone.waitFor('was stopped on the computer')
+    expect(said(rig)).not.toContain(GIVEN_UP)
+    await waitBehind('stuck at the desktop', hang())
+    await rig.phone.waitFor(GIVEN_UP)
 
     await rig.configure({ turnMaxMs: 600_000, deliverTimeoutMs: 600_000 })
     expect(await rig.ask('and now')).toBe('echo: and now')
