@@ -33,7 +33,7 @@ const SHOWN_AS: Partial<Record<string, Kind>> = {
   'video/quicktime': 'video',
 }
 
-interface Sealed {
+interface Encrypted {
   key: Buffer
   ciphertext: Blob
   plainSize: number
@@ -45,18 +45,18 @@ export async function upload(cdn: Cdn, client: Client, file: UploadFile, signal:
   // The name is the same each time, so the attempt after a crash clears up what that left.
   const scratch = join(dirname(file.path), `.upload-${hash('md5', JSON.stringify([file.path, file.name, file.to]))}`)
   try {
-    const sealed = await onDisk(seal(file.path, scratch, signal))
-    const kind = (sealed.plainSize > 0 && SHOWN_AS[mime.getType(file.name) ?? '']) || 'file'
-    const url = await requestUrl(cdn, client, { sealed, kind, to: file.to }, signal)
-    const reference = await post(cdn, url, sealed.ciphertext, signal)
-    return itemFor(kind, file.name, sealed, reference)
+    const encrypted = await onDisk(encrypt(file.path, scratch, signal))
+    const kind = (encrypted.plainSize > 0 && SHOWN_AS[mime.getType(file.name) ?? '']) || 'file'
+    const url = await requestUrl(cdn, client, { encrypted, kind, to: file.to }, signal)
+    const reference = await post(cdn, url, encrypted.ciphertext, signal)
+    return itemFor(kind, file.name, encrypted, reference)
   } finally {
     await discard(cdn, scratch)
   }
 }
 
 /** Encrypts to disk: only a file-backed blob gives `fetch` a Content-Length without the whole body in memory. */
-async function seal(path: string, scratch: string, signal: AbortSignal): Promise<Sealed> {
+async function encrypt(path: string, scratch: string, signal: AbortSignal): Promise<Encrypted> {
   const key = randomBytes(16)
   const md5 = createHash('md5')
   let plainSize = 0
@@ -76,7 +76,7 @@ async function seal(path: string, scratch: string, signal: AbortSignal): Promise
 async function requestUrl(
   cdn: Cdn,
   client: Client,
-  { sealed, kind, to }: { sealed: Sealed; kind: Kind; to: string },
+  { encrypted, kind, to }: { encrypted: Encrypted; kind: Kind; to: string },
   signal: AbortSignal,
 ): Promise<string> {
   const filekey = randomBytes(16).toString('hex')
@@ -85,10 +85,10 @@ async function requestUrl(
       filekey,
       media_type: MEDIA_TYPE[kind],
       to_user_id: to,
-      rawsize: sealed.plainSize,
-      rawfilemd5: sealed.plainMd5,
-      filesize: sealed.ciphertext.size,
-      aeskey: sealed.key.toString('hex'),
+      rawsize: encrypted.plainSize,
+      rawfilemd5: encrypted.plainMd5,
+      filesize: encrypted.ciphertext.size,
+      aeskey: encrypted.key.toString('hex'),
     },
     signal,
   )
@@ -117,16 +117,16 @@ function post(cdn: Cdn, url: string, ciphertext: Blob, signal: AbortSignal): Pro
   })
 }
 
-function itemFor(kind: Kind, name: string, sealed: Sealed, reference: string): OutboundItem {
+function itemFor(kind: Kind, name: string, encrypted: Encrypted, reference: string): OutboundItem {
   // Base64 of the key's hex text. That of its bytes is accepted too, and shows as a grey picture.
-  const aes_key = btoa(sealed.key.toString('hex'))
+  const aes_key = btoa(encrypted.key.toString('hex'))
   const media: UploadedMedia = { encrypt_query_param: reference, aes_key, encrypt_type: 1 }
   switch (kind) {
     case 'image':
-      return { type: ITEM_TYPE.image, image_item: { media, mid_size: sealed.ciphertext.size } }
+      return { type: ITEM_TYPE.image, image_item: { media, mid_size: encrypted.ciphertext.size } }
     case 'video':
-      return { type: ITEM_TYPE.video, video_item: { media, video_size: sealed.ciphertext.size } }
+      return { type: ITEM_TYPE.video, video_item: { media, video_size: encrypted.ciphertext.size } }
     case 'file':
-      return { type: ITEM_TYPE.file, file_item: { media, file_name: name, len: String(sealed.plainSize) } }
+      return { type: ITEM_TYPE.file, file_item: { media, file_name: name, len: String(encrypted.plainSize) } }
   }
 }

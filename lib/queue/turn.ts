@@ -244,11 +244,9 @@ export class Turn implements TurnEffects, TurnView {
         .catch((error: unknown) => log.error('turn not cancelled', error, { id: this.lead.id }))
       return !isStalled || this.#opening?.stage !== 'session'
     }
-    // A desktop session is for its user to mend, and a turn of the agent's own has deadlines of its own.
+    // Giving up would end any other turn there: the agent's own has its deadlines, and the desktop's has none.
     const session = this.#conversation?.id
-    const hasOtherTurn = [...ledger.open.values()].some(
-      ({ arrival, attempt }) => attempt?.session === session && !arrival.watched,
-    )
+    const hasOtherTurn = [...ledger.open.values()].some(({ attempt }) => attempt?.session === session)
     const isStuck = isStalled && session === conversations.ownId(this.sender) && !hasOtherTurn
     // Journal first: in the session's log, a turn that was cancelled at once looks as if it never ran.
     await journal.trySync()

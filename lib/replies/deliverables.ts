@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path'
 import type { OutgoingFile } from '../journal/outbox-entries.ts'
 import { FILE_MODE, FOLDER_MODE, syncFolder } from '../store/files.ts'
 import { isWithin } from '../store/file-names.ts'
+import { ignoreFolder } from '../store/ignored-folder.ts'
 import { FOLDER, ifReachable, mentionedFiles, type MentionedFile, type MentionRequest } from './mentioned-files.ts'
 
 /** Each file takes one of the ten or so sends that WeChat allows after a message. */
@@ -44,6 +45,11 @@ async function realFolderOf(cwd: string): Promise<string | undefined> {
     // On macOS and Windows `Deliverables` is the same folder. Any other difference is a link that was just put there.
     return dirname(real) === realCwd && basename(real).toLowerCase() === FOLDER ? real : undefined
   })
+}
+
+/** The agent makes the folder at the bridge's request, so it stays out of git. An older one may be the user's. */
+async function ignoreIfNew(folder: string, since: number): Promise<void> {
+  await ifReachable(async () => (await lstat(folder)).birthtimeMs >= since && ignoreFolder(folder))
 }
 
 /** Copies `size` bytes at most, so that a file that is still growing cannot pass the limit. */
@@ -99,6 +105,7 @@ async function snapshot(real: string, { snapshotDir, maxBytes }: CollectRequest)
  */
 export async function collectDeliverables(request: CollectRequest): Promise<Deliverables> {
   const realFolder = await realFolderOf(request.cwd)
+  if (realFolder) await ignoreIfNew(realFolder, request.since)
   const named = new Set(request.named.map((path) => resolve(request.cwd, path)))
   const mentioned = realFolder ? await mentionedFiles(request, dirname(realFolder)) : []
   const sourcesBy = (...ways: MentionedFile['by'][]): string[] =>

@@ -18,6 +18,12 @@ export async function makeIgnoredFolder(folder: string): Promise<void> {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return
     throw error
   }
+  await ignoreFolder(folder)
+}
+
+/** Makes git ignore all of a folder, unless that has rules already. */
+export async function ignoreFolder(folder: string): Promise<void> {
+  if ((await readRules(folder)).length > 0) return
   await retrying(() => appendFile(join(folder, IGNORE_FILE), `${HEADER}\n*\n`))
 }
 

@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
@@ -32,6 +33,7 @@ describe.concurrent('a file in deliverables/', () => {
     phone.say('写报告')
     await phone.waitFor(({ kind }) => kind === 'file')
     expect(phone.bubbles).toMatchObject([{ text: '请看报告.txt。' }, { name: '报告.txt', bytes: Buffer.from('完成') }])
+    expect(execSync('git init -q && git status --short', { cwd: workspace }).toString()).toBe('')
 
     place(rig, 'deliverables/chart.png', png(1))
     place(rig, 'deliverables/clip.mp4', REPORT)

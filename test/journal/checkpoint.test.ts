@@ -41,25 +41,44 @@ async function threeDays() {
   return { folder, paths }
 }
 
+const failed = (id: string) => [
+  ...life(id, 'received', 'running'),
+  { id, state: 'failed', stage: 'turn', error: { code: 'QUOTA', message: '' }, target: { session: 'session' } },
+]
+const ownTurn = (id: string) => [
+  { id, state: 'received', from: 'me', kind: 'turn', origin: 'job', text: '' },
+  ...life(id, 'queued'),
+]
+const LIVES = [life, life, failed, ownTurn]
+const OTHER_ENTRIES = [
+  { type: 'downtime', ms: 60_000 },
+  { type: 'background', from: 'me', session: 'session', work: [{ kind: 'job', id: 'job', label: 'make' }] },
+  { type: 'background', from: 'me', session: 'session', work: [] },
+  { type: 'prompt', to: 'me', kind: 'approval', event: 'shown', lapsesInMs: 1000 },
+  { type: 'prompt', to: 'me', kind: 'approval', event: 'lapsed' },
+]
+
 it('a checkpoint and the tail give what a full replay gives, through any stops, crashes and damage', async () => {
   fakeClock()
   for (const call of ['sync', 'datasync']) vi.spyOn(fileHandle, call).mockResolvedValue(undefined)
   const step = fc.oneof(
     { weight: 5, arbitrary: fc.record({ advance: fc.nat(3), by: fc.integer({ min: 1, max: 6 }) }) },
+    { weight: 2, arbitrary: fc.record({ entry: fc.constantFrom(...OTHER_ENTRIES) }) },
     { weight: 3, arbitrary: fc.constantFrom('stop', 'stop', 'kill', 'midnight') },
     fc.record({ append: fc.constantFrom('null\n', '{"v":1,"n":', 'junk\n', '\n', asText([{}], 900).trim()) }),
     fc.record({ overwrite: fc.nat() }),
   )
   let fromCheckpoint = 0
-  const property = fc.asyncProperty(fc.array(step, { minLength: 12, maxLength: 20 }), async (steps: any[]) => {
+  const property = fc.asyncProperty(fc.array(step, { minLength: 14, maxLength: 24 }), async (steps: any[]) => {
     let folder = tempFolder()
     let open = await openState(folder)
     let count = 0
     const lives: object[][] = [[], [], [], []]
     for (const step of [...steps, 'kill']) {
       if (step === 'midnight') vi.setSystemTime(Date.now() + DAY)
+      else if (step.entry) await open.write([step.entry])
       else if (step.by) {
-        if (lives[step.advance].length === 0) lives[step.advance] = life(`m${count++}`)
+        if (lives[step.advance].length === 0) lives[step.advance] = LIVES[step.advance](`m${count++}`)
         // After damage the ledger may refuse a line.
         await open.write(lives[step.advance].splice(0, step.by)).catch(() => open.journal.synced())
       } else {
