@@ -44,6 +44,11 @@ const BY_NAME = new Map(
   COMMANDS.flatMap((command) => [command.name, ...command.aliases].map((name) => [name, command])),
 )
 
+/** Longest first, since one may begin another. */
+const CHINESE_NAMES = [...BY_NAME.keys()]
+  .filter((name) => /^\p{Script=Han}/u.test(name))
+  .sort((a, b) => b.length - a.length)
+
 /** Whole messages that stand for a command. */
 const BARE_WORDS: Partial<Record<string, string>> = { 停: '/stop', 停止: '/stop', stop: '/stop', 帮助: '/help' }
 
@@ -63,8 +68,11 @@ export function invocationOf(text: string): Invocation | undefined {
     numberIn(glued) === undefined ? ['stop', 'retry', 'yes'].includes(stemmed?.name ?? '') : stemmed?.takes === 'number'
   if (stemmed && !argument && takesGlued) return { command: stemmed, argument: glued }
   // Chinese is typed without spaces, as in `/插话用pnpm`.
-  const [, words] = /^\s*[/／、]\s*插话(.+)$/s.exec(text) ?? []
-  return words ? invocationOf(`/steer ${words}`) : undefined
+  const chinese = CHINESE_NAMES.find((each) => name.startsWith(each))
+  const takes = BY_NAME.get(chinese ?? '')?.takes
+  return chinese && (takes === 'words' || takes === 'number')
+    ? invocationOf(text.replace(chinese, `${chinese} `))
+    : undefined
 }
 
 /** The command that a bare word stands for. */

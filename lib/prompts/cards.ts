@@ -2,6 +2,7 @@
 import { clip, excerpt, fenced, lines, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { detailsOf, visible } from './call-details.ts'
+import { markersFor } from './choice.ts'
 import type { ApprovalRequest, Prompt } from './registry.ts'
 
 /** What a bubble needs for the card's other lines, and for the note on the send limit. */
@@ -56,11 +57,14 @@ export async function cardFor({ request, code }: Prompt, options: CardOptions): 
   }
   const { approve, revise } = words.planOptions
   const choices = request.kind === 'question' ? request.options : []
-  const labels = choices.map(({ label, description }) => (description ? `${label} — ${description}` : label))
+  const markers = markersFor(choices.map(({ label }) => label))
+  const items = choices.map(
+    ({ label, description }, at) => `${markers[at]}. ${label}${description ? ` — ${description}` : ''}`,
+  )
   const [body, how] =
     request.kind === 'plan'
       ? [words.plan(request.plan), words.howToReview(code, [approve, revise])]
-      : [words.question(request.text, labels), words.howToAnswer(code, labels.length, request.allowsSeveral)]
+      : [words.question(request.text, items), words.howToAnswer(code, markers, request.allowsSeveral)]
   const { shown, note, document } = fit(visible(body.replaceAll('\r\n', '\n').replaceAll('\u200D', '')), MOST_BUBBLES)
   return { text: `${lines(heading, shown, note)}\n\n${how}`, document }
 }

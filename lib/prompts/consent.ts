@@ -62,6 +62,12 @@ export class Consent {
       if (isVerdict && /[?？]/.test(text)) return () => words.beClear
       if (isVerdict) return () => this.decide(said, YES.includes(verdict), suffixes.join(' '))
       if (VAGUE.test(word)) return () => words.beClear
+      // For a plan, words after a verdict are what to change.
+      const [, opening = '', remark] = /^(\S+?)[\s,.。!、;:]+(\S.*)$/s.exec(word) ?? []
+      if (remark && decidable.every(({ prompt }) => prompt.request.kind === 'approval')) {
+        if (NO.includes(opening)) return () => this.decide(said, false, remark)
+        if (YES.includes(opening)) return () => words.conditional
+      }
     }
     const asking = cards.findLast(
       (card) => card.prompt.request.kind !== 'approval' && prompts.wasShownBy(card, writtenAt),

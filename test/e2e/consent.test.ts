@@ -71,7 +71,8 @@ describe.concurrent('consent', () => {
     const { model, phone } = rig
     model.on('备份', needsApproval('touch backup'), '备份好了，要我删掉旧的吗？')
     await exchange(phone, '备份', CARD)
-    for (const vague of ['好', '可以。', 'ＯＫ', '同意？']) expect(await answerCard(rig, vague)).toContain('还没有批准')
+    for (const vague of ['好', '可以。', 'ＯＫ', '同意？', '同意，但别删日志'])
+      expect(await answerCard(rig, vague)).toContain('还没有批准')
     phone.sendVoice({ transcript: '同意。' })
     await phone.waitFor('语音可能听错')
     expect(exists(rig, 'backup')).toBe(false)
@@ -121,7 +122,7 @@ describe.concurrent('consent', () => {
 
     model.on('障眼法', needsApproval('touch hidden\r\u001B[2Kecho \u202Eok'), '没做')
     expect(await exchange(phone, '障眼法', CARD)).toContain('touch hidden⟨U+000D⟩⟨U+001B⟩[2Kecho ⟨U+202E⟩ok')
-    await answerCard(rig, '拒绝', '没做')
+    await answerCard(rig, '拒绝，太可疑了', '没做')
 
     const command = `echo ${'x'.repeat(9000)}; touch tail`
     const upload = gate()

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { readChoice } from '../../lib/prompts/choice.ts'
+import { markersFor, readChoice } from '../../lib/prompts/choice.ts'
 
 const LABELS = ['Red (Recommended)', 'Dark green', '蓝色', 'Salt, pepper']
 const [RED, GREEN, BLUE, SALT] = LABELS
@@ -33,9 +33,16 @@ it('picks none of several where only one may be chosen, and names them instead o
   expect(readChoice('2,3', LABELS, false)).toEqual({ selected: [], custom: 'Dark green, 蓝色' })
 })
 
-it('takes a number for a place in the list first, and for a label after that', () => {
-  const labels = ['2', '4', '8']
-  expect(['2', '8'].map((reply) => readChoice(reply, labels, false).selected)).toEqual([['4'], ['8']])
+it('letters options that begin with numbers, so that a number is never a place in their list', () => {
+  const labels = ['2', '3', '5 份']
+  expect(markersFor(labels)).toEqual(['A', 'B', 'C'])
+  expect(['3', 'ｃ', 'a b', '1', '5'].map((reply) => readChoice(reply, labels, true))).toEqual([
+    { selected: ['3'] },
+    { selected: ['5 份'] },
+    { selected: ['2', '3'] },
+    { selected: [], custom: '1' },
+    { selected: [], custom: '5' },
+  ])
 })
 
 it('keeps a number as words where there are no options', () => {

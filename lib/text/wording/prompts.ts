@@ -15,11 +15,11 @@ export const zh = {
     inFile: '（太长，这里只是开头。全文在随后的文件里，请看完再决定。）',
     fileName: (code: string): string => `全文-${code}.txt`,
     question: (text: string, options: string[]): string =>
-      `❓ ${text}${options.length > 0 ? `\n\n${numbered(options)}` : ''}`,
-    howToAnswer: (code: string, options: number, several: boolean): string =>
-      options === 0
+      `❓ ${text}${options.length > 0 ? `\n\n${options.join('\n')}` : ''}`,
+    howToAnswer: (code: string, markers: string[], several: boolean): string =>
+      markers.length === 0
         ? `直接回复即可（编号 ${code}）。`
-        : `回复序号${several ? '（可多选，如 1,3）' : ''}，或直接写出你的想法（编号 ${code}）。`,
+        : `回复${markers[0] === 'A' ? '字母' : '序号'}${several ? `（可多选，如 ${markers.slice(0, 2).join()}）` : ''}，或直接写出你的想法（编号 ${code}）。`,
     plan: (plan: string): string => `📋 请审阅计划：\n\n${plan}`,
     howToReview: (code: string, options: string[]): string =>
       `${numbered(options)}\n\n回复序号，或直接写出修改意见（编号 ${code}）。`,
@@ -30,6 +30,7 @@ export const zh = {
     nonePending: '现在没有等你批准的操作。',
     answerInWords: '智能体在等你回答问题，请回复序号或文字。',
     beClear: '还没有批准。要执行请回复“同意”，不执行请回复“拒绝”。',
+    conditional: '还没有批准：只能原样执行或不执行。请回复“同意”或“拒绝”；想改做法，先发 /steer 加上你的要求，再拒绝。',
     notBySpeech: '语音可能听错，不能用来批准。请打字回复“同意”。',
     needsCode:
       '有请求在等你批准，但不确定你是否已经看到，所以还没有处理。看到那条请求后，请发 /yes 或 /no 加上它的编号。',
@@ -62,11 +63,11 @@ export const en: typeof zh = {
       `Reply yes or no (code ${code}).${lapsesInMs ? ` With no reply in ${timeEn(lapsesInMs)} it does not run.` : ''}`,
     inFile: '(That is only the beginning. All of it is in the file that follows; read it before you decide.)',
     fileName: (code) => `whole-${code}.txt`,
-    question: (text, options) => `❓ ${text}${options.length > 0 ? `\n\n${numbered(options)}` : ''}`,
-    howToAnswer: (code, options, several) =>
-      options === 0
+    question: (text, options) => `❓ ${text}${options.length > 0 ? `\n\n${options.join('\n')}` : ''}`,
+    howToAnswer: (code, markers, several) =>
+      markers.length === 0
         ? `Just reply with your answer (code ${code}).`
-        : `Reply with ${several ? 'one or more numbers (like 1,3)' : 'a number'}, or in your own words (code ${code}).`,
+        : `Reply with ${several ? 'one or more' : 'a'} ${markers[0] === 'A' ? 'letter' : 'number'}${several ? `s (like ${markers.slice(0, 2).join()})` : ''}, or in your own words (code ${code}).`,
     plan: (plan) => `📋 Please review this plan:\n\n${plan}`,
     howToReview: (code, options) =>
       `${numbered(options)}\n\nReply with a number, or say what to change (code ${code}).`,
@@ -77,6 +78,8 @@ export const en: typeof zh = {
     nonePending: 'Nothing is waiting for your approval.',
     answerInWords: 'The agent is waiting for an answer to its question. Reply with a number or in words.',
     beClear: 'Not approved yet. Reply yes to run it, or no.',
+    conditional:
+      'Not approved yet: it runs as shown or not at all. Reply yes or no. To have it done differently, first send /steer with what you want, then no.',
     notBySpeech: 'Speech can be misheard, so it cannot approve. Type yes.',
     needsCode:
       'A request is waiting, but you may not have seen it, so nothing was decided. Once you see it, send /yes or /no with its code.',
