@@ -1,6 +1,6 @@
 import { appendFileSync, cpSync, readFileSync, symlinkSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { join, matchesGlob, relative } from 'node:path'
+import { join, matchesGlob, relative, sep } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { buildSync } from 'esbuild'
 import { unzipSync } from 'fflate'
@@ -74,7 +74,7 @@ test.each(['en', 'zh'])('the Plugins page has a title and a description for each
   const words = expect.stringMatching(language === 'zh' ? /微信/ : /WeChat/)
   for (const [, row] of text('cordis.patch.yml').matchAll(/name: (\S+)/g)) {
     const path = relative(ROOT, createRequire(join(ROOT, 'package.json')).resolve(`${row}/locale/${language}.json`))
-    expect(JSON.parse(text(path)).meta).toEqual({ title: words, description: words })
+    expect(JSON.parse(text(path.replaceAll(sep, '/'))).meta).toEqual({ title: words, description: words })
   }
 })
 

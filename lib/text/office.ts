@@ -1,5 +1,5 @@
 /** The text of Word, Excel and PowerPoint files, which are zipped XML. They come from guests and may be hostile. */
-import { createReadStream } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { Unzip, UnzipInflate } from 'fflate'
@@ -70,9 +70,9 @@ async function unzip(path: string, signal: AbortSignal): Promise<Parts> {
     file.start()
   })
   archive.register(UnzipInflate)
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES, signal })) {
+  for await (const chunk of chunksOf(path, signal)) {
     try {
-      archive.push(chunk as Buffer)
+      archive.push(chunk)
     } catch (cause) {
       throw new Error(UNREADABLE, { cause })
     }
@@ -80,6 +80,16 @@ async function unzip(path: string, signal: AbortSignal): Promise<Parts> {
   }
   if (parts.size < begun) throw new Error(UNREADABLE)
   return parts
+}
+
+/** A stream alone closes its file some time after an error, and until then Windows cannot remove the folder. */
+async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const file = await open(path)
+  try {
+    yield* file.createReadStream({ highWaterMark: CHUNK_BYTES, signal, autoClose: false })
+  } finally {
+    await file.close()
+  }
 }
 
 function* piecesOf(parts: Parts): Pieces {

@@ -45,6 +45,8 @@ describe('a journal that is cut short', () => {
         first.journal.append({ text: 'new' })
         await first.journal.close()
         const second = await openJournal(folder)
+        // Left open, it would take the next cut for a loss and try to put the file back.
+        await second.journal.close()
         // A write that lacks only its last newline is whole.
         const expected = [...texts.filter((_, i) => ends[i] - 1 <= cut).flat(), 'new']
         for (const { lines, journal } of [first, second]) {

@@ -5,6 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { forShellTool, SHELL_TOOL } from './shell.ts'
 import { PATIENCE_MS } from './until.ts'
 
 export interface WireMessage {
@@ -69,7 +70,7 @@ const ERRORS: Record<number, string> = { 401: 'Authentication Fails', 402: 'Insu
 
 export const call = (name: string, args: object = {}, text?: string): Reply => ({ text, calls: [{ name, args }] })
 export const bash = (command: string, args: object = {}, text?: string): Reply =>
-  call('bash', { command, description: 'Run a command', ...args }, text)
+  call(SHELL_TOOL, { command: forShellTool(command), description: 'Run a command', ...args }, text)
 export const hang = (): Reply => ({ before: never })
 export const hangMidStream = (text = 'Let me think'): Reply => ({ text, midway: never })
 export const httpError = (status: number, message = ERRORS[status] ?? 'Scripted failure'): Reply => ({

@@ -15,7 +15,6 @@ const LEFT_OUT = {
     'a deleted folder gets back',
     'whatever becomes of their files',
   ],
-  'it does not end under Wine': ['at any byte loads exactly'],
 }
 
 /** Matches the name of every other test. */
