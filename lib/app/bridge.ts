@@ -160,6 +160,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     sessions: { catalog, conversations, wording, journal, queue, following },
     retries: { ledger, conversations, wording, enqueue: retry },
     people: { access, journal, wording, setGuest: (id, isTrusted) => people.setGuest(id, isTrusted) },
+    staleAfterMs: config.staleAfterMs,
     consent,
   })
   const intake = new Intake({

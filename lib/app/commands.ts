@@ -17,10 +17,18 @@ interface CommandParts {
   retries: RetryParts
   people: PeopleParts
   consent: Consent
+  staleAfterMs: number
 }
 
 /** Gives each command of the table its handler. */
-export function wireCommands({ status, sessions: talk, retries, people, consent }: CommandParts): RunCommand {
+export function wireCommands({
+  status,
+  sessions: talk,
+  retries,
+  people,
+  consent,
+  staleAfterMs,
+}: CommandParts): RunCommand {
   const { access, wording } = people
   return commandRunner(
     {
@@ -51,6 +59,6 @@ export function wireCommands({ status, sessions: talk, retries, people, consent 
       trustlist: () => trustlist(people),
       help: (call) => help(talk, call),
     },
-    { wording, isOwner: (sender) => access.roleOf(sender) === 'owner' },
+    { wording, staleAfterMs, isOwner: (sender) => access.roleOf(sender) === 'owner' },
   )
 }

@@ -27,6 +27,8 @@ export interface Call {
   /** What follows the name, as typed. */
   argument: string
   record: MessageRecord
+  /** It has waited past `staleAfterMs` while the bridge was off. */
+  isStale: boolean
   /** Aborted once the command is stopped or out of time. After a wait, check it before changing anything. */
   signal: AbortSignal
 }

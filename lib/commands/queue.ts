@@ -39,7 +39,12 @@ function stopWork(
     return work.length > 0 ? words.stoppedBackground(work.map((each) => nameOfWork(each, wording))) : undefined
   const waiting = queue.lane(sender).waiting.length
   return lines(
-    (wasRunning ? words.stopped : words.cancelled)(nameOf(first, wording)),
+    (wasRunning ? words.stopped : words.cancelled)(
+      requests
+        .map((each) => nameOf(each, wording))
+        .slice(0, MOST_LISTED)
+        .join(words.comma),
+    ),
     waiting > 0
       ? words.stillWaiting(waiting)
       : background.of(sender).some(({ kind }) => kind !== 'goal') && words.stillInBackground,

@@ -21,8 +21,9 @@ export interface RetryParts {
 }
 
 /** Nothing old or withdrawn runs unless it is picked by its number, from a list that showed its age. */
-export function retry(parts: RetryParts, { sender, argument, record }: Call): string | Promise<string> {
+export function retry(parts: RetryParts, { sender, argument, record, isStale }: Call): string | Promise<string> {
   const { conversations, ledger, wording } = parts
+  if (isStale) return wording.command.stale('retry')
   const number = numberIn(argument)
   if (argument && number === undefined && !isAll(argument)) return wording.command.takesNothing('retry')
   const requests = ledger.of(sender).unanswered.filter(({ sources: [first] }) => first && precedes(first, record))
@@ -40,7 +41,11 @@ export function retry(parts: RetryParts, { sender, argument, record }: Call): st
     return named.length > 0 ? run(parts, sender, named) : wording.command.alreadyRetried
   }
   const listed = requests.filter((request) => isRecent(request) && isListed && ids.includes(request.id))
-  const all = requests.filter((request) => outstanding.includes(request) || listed.includes(request))
+  // What someone has stopped on purpose is part of "all" only if the list has shown it.
+  const isMishap = ({ failure }: Unanswered): boolean => failure.state !== 'stopped' || wentStale(failure)
+  const all = requests.filter(
+    (request) => (outstanding.includes(request) && isMishap(request)) || listed.includes(request),
+  )
   if (isAll(argument) && all.length > 0) return run(parts, sender, all)
   if (!argument && outstanding.length === 1) return run(parts, sender, outstanding)
   return requests.length > 0
@@ -72,9 +77,13 @@ async function list(
   await conversations.update(sender, { listedRetries: { ids: requests.map(({ id }) => id), at: Date.now() } })
   const items = requests.map((request) => {
     const { sources, failure } = request
-    const isStale = failure.state === 'stopped' && ['stale', 'history'].includes(failure.reason)
-    const state = wording.command.retryStates[isWithdrawn(request) ? 'withdrawn' : isStale ? 'stale' : failure.state]
+    const state =
+      wording.command.retryStates[isWithdrawn(request) ? 'withdrawn' : wentStale(failure) ? 'stale' : failure.state]
     return `${wording.notice.aged(nameOf(sources, wording), ageOf(sources))} · ${state}`
   })
   return wording.command.retryWhich(items, hasRecent)
+}
+
+function wentStale(failure: Unanswered['failure']): boolean {
+  return failure.state === 'stopped' && ['stale', 'history'].includes(failure.reason)
 }

@@ -70,6 +70,8 @@ export async function permission(parts: Parts, call: Call): Promise<string> {
   const choice =
     pickByNumber(offered, argument) ?? offered.find((name) => [name, label(name)].includes(plain(argument)))
   if (!choice) return unknown(parts, call, overview)
+  const isStricter = choice === 'read-only' || conversation.permission === 'danger-full-access'
+  if (call.isStale && !isStricter) return parts.wording.command.stale('permission')
   signal.throwIfAborted()
   // More freedom in one desktop session is no reason for more in all later conversations.
   if (!conversations.stateOf(sender).bound || choice === 'read-only')

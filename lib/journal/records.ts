@@ -57,8 +57,17 @@ export function writtenAt({ arrival }: MessageRecord): number {
 
 /** Whether the user had sent `record` when they sent `command`, which WeChat may have delivered much later. */
 export function precedes(record: MessageRecord, command: MessageRecord): boolean {
-  const isLate = (command.arrival.lagMs ?? 0) > TIME_DOUBT_MS
-  return record.arrival.n < command.arrival.n && !(isLate && writtenAt(record) > writtenAt(command) + TIME_DOUBT_MS)
+  const isNewer = isLate(command) && writtenAt(record) > writtenAt(command) + TIME_DOUBT_MS
+  return record.arrival.n < command.arrival.n && !isNewer
+}
+
+/** Whether a message had to wait at WeChat. */
+export function isLate({ arrival }: MessageRecord): boolean {
+  return (arrival.lagMs ?? 0) > TIME_DOUBT_MS
+}
+
+export function isStale({ downMs }: MessageRecord, staleAfterMs: number): boolean {
+  return staleAfterMs > 0 && downMs >= staleAfterMs
 }
 
 /** The id of the record that leads the turn which this one is part of. */

@@ -1,6 +1,6 @@
 import type { Reply } from '../journal/entries.ts'
 import type { Outcome } from '../journal/message-entries.ts'
-import { leadOf, type MessageRecord } from '../journal/records.ts'
+import { isStale, leadOf, type MessageRecord } from '../journal/records.ts'
 import { clock } from '../store/clock.ts'
 import { nextTurn, requestsIn, type MergeRules } from './merge.ts'
 import { Turn, type TurnSetup } from './turn.ts'
@@ -157,9 +157,9 @@ export class Lane {
   }
 
   /** Commands are exempt: without an old /cwd, the new message behind it would run in the wrong folder. */
-  #isStale({ arrival, downMs }: MessageRecord): boolean {
-    const { staleAfterMs } = this.#setup.limits
-    return staleAfterMs > 0 && downMs >= staleAfterMs && arrival.kind !== 'command' && !arrival.watched
+  #isStale(record: MessageRecord): boolean {
+    const { kind, watched } = record.arrival
+    return isStale(record, this.#setup.limits.staleAfterMs) && kind !== 'command' && !watched
   }
 
   /** Stops all that has waited too long, with one notice. `recovered` is a record that would otherwise run again. */

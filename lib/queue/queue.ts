@@ -1,6 +1,6 @@
 import type { Reply } from '../journal/entries.ts'
 import type { Failure, Outcome, StopReason } from '../journal/message-entries.ts'
-import { precedes, type MessageRecord } from '../journal/records.ts'
+import { isLate, precedes, type MessageRecord } from '../journal/records.ts'
 import type { Downtime } from './downtime.ts'
 import { Lane, type LaneSetup } from './lane.ts'
 import { unrecoverable } from './recovery.ts'
@@ -80,7 +80,10 @@ export class Queue {
     const own = turns.filter(({ arrival }) => !arrival.watched)
     const followed = turns.filter((lead) => lead.arrival.watched && lead === lane.current?.lead)
     const running = messages.filter(({ state }) => state === 'running')
-    const first = [running.slice(0, 1), own, messages.slice(0, 1), followed].find(({ length }) => length > 0) ?? []
+    // Someone who got no response to several messages, and then sent /stop, cannot be asked which of them they meant.
+    const isUnheard = command && isLate(command) && messages.every(({ attempt }) => !attempt)
+    const waiting = isUnheard ? messages.filter(({ arrival }) => arrival.kind !== 'command') : messages.slice(0, 1)
+    const first = [running.slice(0, 1), own, waiting, followed].find(({ length }) => length > 0) ?? []
     const chosen = all
       ? [...running, ...own, ...messages, ...(messages.length + own.length > 0 ? [] : followed)]
       : first

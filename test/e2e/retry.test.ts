@@ -112,6 +112,30 @@ describe.concurrent('work that has gone stale', () => {
   })
 })
 
+describe.concurrent('a command that was sent to a computer that was off', () => {
+  it('withdraws all that got no response if it is /stop, and neither retries nor loosens once stale', async () => {
+    const rig = await startRig(UNRATIONED)
+    const { model, phone } = rig
+    const mend = model.on('发邮件', httpError(402))
+    await exchange(phone, '发邮件', '余额不足')
+    mend()
+    await rig.stop()
+    for (const text of ['/retry', '/permission danger-full-access']) phone.say(text, { ageMs: 19 * HOUR })
+    for (const text of ['删掉 A', '删掉 B', '/stop']) phone.say(text, { ageMs: HOUR })
+    await rig.start()
+    await phone.waitFor('已取消「删掉 A」、「删掉 B」。')
+    await phone.waitFor('这条 /permission 是电脑不在线时发的')
+    expect(phone.texts.join()).toContain('这条 /retry 是电脑不在线时发的')
+    expect(await rig.ask('/status')).toContain('权限：可改文件夹')
+
+    model.on('格式化', hang())
+    await begin(rig, '格式化')
+    await exchange(phone, '/stop', '已停止')
+    expect(await retry(rig, '/retry all')).toEqual(['🔁 重试「发邮件」。', 'echo: 发邮件'])
+    expect(model.prompts).toEqual(['发邮件', '格式化', '发邮件'])
+  })
+})
+
 describe.concurrent('what the user has said', () => {
   it('is taken as meant: a cancelled caption, words after /stop, a path in a notice, a renamed folder', async () => {
     const rig = await startRig(UNRATIONED)

@@ -3,6 +3,8 @@ import { count } from './grammar.ts'
 
 export const zh = {
   command: {
+    comma: '、',
+    stale: (name: string): string => `这条 /${name} 是电脑不在线时发的，已经过时，没有执行。还需要的话请再发一次。`,
     ownerOnly: '只有机主可以用这条命令。',
     takesNothing: (name: string): string =>
       `/${name} 后面不能跟这些内容，所以没有执行。请单独发送 /${name}，再发其他内容。`,
@@ -100,6 +102,9 @@ export const zh = {
 
 export const en: typeof zh = {
   command: {
+    comma: ', ',
+    stale: (name) =>
+      `That /${name} was sent long ago, while the computer was offline, so it was not carried out. Send it again if you still want it.`,
     ownerOnly: 'Only the owner can use this command.',
     takesNothing: (name) =>
       `/${name} does not take those words, so nothing was done. Send /${name} by itself, then the rest.`,
