@@ -5,7 +5,17 @@ import { encode, getWavFileInfo } from 'silk-wasm'
 import { describe, expect, it } from 'vitest'
 import { TIMINGS } from '../../lib/protocol/timings.ts'
 import { gate, httpError, scratch, startRig } from '../support/e2e.ts'
-import { askedFor, attachmentsIn, dataUrl, PATIENT, pathsIn, png, reached, SEEING_MODEL } from '../support/media.ts'
+import {
+  askedFor,
+  attachmentsIn,
+  dataUrl,
+  PATIENT,
+  pathsIn,
+  png,
+  reached,
+  retryId,
+  SEEING_MODEL,
+} from '../support/media.ts'
 import { PATIENCE_MS } from '../support/until.ts'
 
 const VIDEO = randomBytes(300_000)
@@ -48,6 +58,7 @@ describe.concurrent('what the phone sends', () => {
       `[Attachment ID (file): "报告.csv", 4 B, text/csv, saved at ${join('…', '报告.csv')}]`,
       `[Attachment ID (video): "video-ID.mp4", 293 KB, video/mp4, saved at ${join('…', 'video-ID.mp4')}]`,
       'all kinds',
+      expect.stringMatching(/^\[You cannot see "image-ID\.png": this model takes no images/),
     ])
     // The default model takes no images, and one block would ruin the conversation.
     expect(kinds.images).toEqual([])
@@ -92,7 +103,7 @@ describe.concurrent('what the phone sends', () => {
       expect.stringMatching(/^same(-2)?\.txt$/),
       'AGENTS-attached.md',
     ])
-    expect(phone.texts).toEqual(['Seen.', 'Seen.', 'Seen.'])
+    expect(phone.texts).toEqual([expect.stringMatching(/^Seen\.\n\n（当前模型看不了图片/), 'Seen.', 'Seen.'])
 
     const tone = Int16Array.from({ length: 24_000 }, (_, i) => 8000 * Math.sin(i / 9))
     phone.sendVoice({ audio: (await encode(tone, 24_000)).data })
@@ -131,7 +142,7 @@ describe.concurrent('what the phone sends', () => {
     const mixed = await askedFor(rig, phone.say('a screenshot'))
     expect(mixed.images).toEqual([dataUrl(png(5))])
     expect(contentsOf(mixed.prompt)).toEqual(sent)
-    expect(phone.texts).toEqual(['Seen.', 'Seen.'])
+    expect(phone.texts).toEqual(['Seen.', expect.stringMatching(/^Seen\.\n\n（有图片模型没能看到/)])
 
     phone.sendImage(png(6))
     phone.say('/new')
@@ -196,7 +207,8 @@ describe.concurrent('what the phone sends', () => {
     expect(rig.states(video)).toEqual(['received', 'stopped'])
     stopWatching()
     slow.open()
-    expect(contentsOf((await askedFor(rig, phone.say('/retry'))).prompt)).toEqual([VIDEO])
+    expect(await rig.ask('/retry')).toMatch(/1\. your attachment.*withdrawn/)
+    expect(contentsOf((await askedFor(rig, await retryId(rig, '/retry 1'))).prompt)).toEqual([VIDEO])
 
     const mendModel = rig.model.on('three files', httpError(402))
     const mendCdn = wechat.intercept('download', () => ({ status: 404 }))
@@ -208,7 +220,7 @@ describe.concurrent('what the phone sends', () => {
     rmSync(join(rig.workspace, 'attachments', 'deleted.txt'))
     mendModel()
     const downloads = wechat.requestsTo('download').length
-    const { prompt } = await askedFor(rig, phone.say('/retry'))
+    const { prompt } = await askedFor(rig, await retryId(rig))
     expect(textsOf(prompt)).toEqual(['failed', 'deleted', 'kept'])
     expect(prompt).toMatch(/\nthree files$/)
     expect(wechat.requestsTo('download')).toHaveLength(downloads + 2)

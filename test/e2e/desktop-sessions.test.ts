@@ -1,8 +1,9 @@
-import { existsSync, globSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, globSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { retry, said } from '../support/chat.ts'
 import { bash, call, gate, hang, scratch, startRig } from '../support/e2e.ts'
-import { endings, exchange, needsApproval, turnAtDesktop, turnFrom } from '../support/remote.ts'
+import { answerCard, endings, exchange, needsApproval, turnAtDesktop, turnFrom } from '../support/remote.ts'
 
 const LOCKER = new URL('../support/session-locker.mjs', import.meta.url)
 
@@ -33,12 +34,9 @@ describe.concurrent('desktop sessions', () => {
       model: 'deepseek-v4-flash',
     })
 
-    expect(await rig.ask('/会话')).toMatch(/1\. Taxes · \d\d-\d\d \d\d:\d\d\n2\. Holiday/)
+    expect(await rig.ask('/会话')).toMatch(/1\. Taxes · \S+ · \d\d-\d\d \d\d:\d\d · desktop\n2\. Holiday/)
     expect(await rig.ask('/sessions 3')).toContain('No such session')
-    const newer = await desktopSession(rig, 'Newer than the list')
-    // A closed session is dated by its file, which DSH writes a while after the turn's end.
-    const [newerLog] = globSync(join(rig.home, 'sessions', '*', newer, 'session.*'))
-    await rig.until(() => statSync(newerLog).mtimeMs > model.requests.at(-1).endedAt)
+    await desktopSession(rig, 'Newer than the list')
     expect(await rig.ask('/会话１')).toContain('Now in “Taxes”')
 
     async function expectTaxes(name) {
@@ -53,7 +51,7 @@ describe.concurrent('desktop sessions', () => {
     await rig.restart()
     expect(titlesIn(await rig.ask('/sessions'))).toEqual(['Taxes', 'Newer than the list', 'Holiday'])
     expect(await rig.ask('/current')).toBe(
-      `Conversation: “Taxes” on the desktop\nModel: deepseek-v4-pro\nDirectory: ${cwd}`,
+      `Conversation: “Taxes” on the desktop\nModel: deepseek-v4-pro\nDirectory: ${cwd}\nPermission: workspace-write`,
     )
     await expectTaxes('closed')
     expect(JSON.stringify(await rig.dsh.gui.open(taxes))).toContain('echo: file closed')
@@ -70,7 +68,7 @@ describe.concurrent('desktop sessions', () => {
     expect(await rig.ask(`/sessions ${taxes.toUpperCase()}`)).toContain('Now in “Taxes”')
   })
 
-  it('waits behind the desktop, and never stops its turn, drops its input or takes its prompts', async () => {
+  it('waits behind the desktop, never stops its turn or drops its input, and shows its prompts only once the phone writes', async () => {
     const rig = await startRig({ config: { language: 'en', busyNoticeMs: 200 } })
     const { model, phone } = rig
     const { gui } = rig.dsh
@@ -88,11 +86,15 @@ describe.concurrent('desktop sessions', () => {
     await rig.configure({ deliverTimeoutMs: 1500 })
     await exchange(phone, 'too impatient', 'timed out before the agent took it')
     await rig.configure({ deliverTimeoutMs: 600_000 })
-    const seen = phone.texts.length
+    const seen = said(rig).length
     await exchange(phone, 'my turn', 'busy at the desktop')
     working.open()
     await phone.waitFor('echo: my turn')
-    expect(phone.texts.slice(seen)).toHaveLength(2)
+    expect(said(rig).slice(seen)).toEqual([
+      expect.stringContaining('busy at the desktop'),
+      expect.stringMatching(/echo: long task$/),
+      'echo: my turn',
+    ])
     expect(model.prompts).toEqual(['about Report', 'long task', 'typed ahead', 'my turn'])
     expect(await endings(rig, session)).toEqual(Array(4).fill('completed'))
 
@@ -101,24 +103,34 @@ describe.concurrent('desktop sessions', () => {
     await model.waitFor('stuck')
     await gui.prompt(session, 'typed meanwhile')
     await exchange(phone, '/stop', 'Stopped')
-    await model.waitFor('typed meanwhile')
+    await rig.until(async () => (await endings(rig, session)).length === 6)
+    expect(model.prompts.at(-1)).toBe('typed meanwhile')
 
     const prompts = {
       approval: needsApproval('touch desk', { sandbox_permissions: 'danger-full-access' }),
       question: call('ask_user_question', { questions: [{ id: 'q', question: 'Which?' }] }),
     }
-    for (const [name, prompt] of Object.entries(prompts)) {
-      model.on(`desktop ${name}`, prompt)
+    const calls = async () => (await gui.history(session)).filter(({ type }) => type === 'tool/call').length
+    async function whileDesktopAsks(name, meanwhile = async () => {}) {
+      const [called, ended] = [await calls(), (await endings(rig, session)).length]
+      model.on(`desktop ${name}`, prompts[name])
       await gui.prompt(session, `desktop ${name}`)
-      await rig.until(async () => (await rig.ask('/status')).includes('or an answer at the desktop'))
-      expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+      await rig.until(async () => (await calls()) > called)
+      await meanwhile()
       await gui.cancel(session)
-      await rig.until(async () => !(await rig.ask('/status')).includes('at the desktop'))
+      await rig.until(async () => (await endings(rig, session)).length > ended)
     }
-    expect(phone.texts.join()).not.toMatch(/🔐|❓/)
+    for (const name of Object.keys(prompts)) await whileDesktopAsks(name)
+    await exchange(phone, '/status', 'Idle')
+    expect(phone.texts.join()).not.toMatch(/🔐|❓|desktop (approval|question)/)
+
+    for (const [name, card] of Object.entries({ approval: '🔐', question: '❓' })) {
+      await whileDesktopAsks(name, async () => void (await exchange(phone, '/status', card)))
+      await phone.waitFor(`“desktop ${name}” was stopped on the computer`)
+    }
     model.on('phone question', prompts.question, 'answered')
     await exchange(phone, 'phone question', '❓')
-    await exchange(phone, 'that one', 'answered')
+    await answerCard(rig, 'that one', 'answered')
   })
 
   it('says so when the session was archived, deleted or locked', async () => {
@@ -131,7 +143,7 @@ describe.concurrent('desktop sessions', () => {
     await rig.ask(`/sessions ${archived}`)
     await rig.dsh.gui.call('workspace.archiveSession', { sessionId: archived })
     expect(await rig.ask('one')).toMatch(/“one”.*was archived, so you are back in your own conversation/)
-    expect(await rig.ask('/retry')).toBe('echo: one')
+    expect(await retry(rig)).toEqual(['🔁 Retrying “one”.', 'echo: one'])
     expect(await rig.ask(`/sessions ${archived}`)).toContain('is archived')
     expect(await rig.ask('/sessions')).not.toContain('Archived')
 
@@ -144,9 +156,10 @@ describe.concurrent('desktop sessions', () => {
 
     writeFileSync(join(locks, locked), '')
     await rig.ask(`/sessions ${locked}`)
-    expect(await rig.ask('three')).toContain('Another DSH has')
+    expect(await rig.ask('three')).toContain('Another DSH or program has')
     rmSync(join(locks, locked))
-    expect(await rig.ask('/retry')).toBe('echo: three')
+    expect(await rig.ask('/retry')).toMatch(/1\. “two”.*\n2\. “three”/)
+    expect(await retry(rig, '/retry 2')).toEqual(['🔁 Retrying “three”.', 'echo: three'])
     expect(rig.model.requests.at(-1)!.sessionId).toBe(locked)
   })
 })

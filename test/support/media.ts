@@ -56,9 +56,9 @@ export const reached = (rig: Rig, id: string, state: string) =>
   rig.until(() => rig.states(id).includes(state), { what: `message ${id} to be ${state}` })
 
 /** Says /retry, and gives the id of the record that it makes. */
-export async function retryId(rig: Rig): Promise<string> {
+export async function retryId(rig: Rig, command = '/retry'): Promise<string> {
   const seen = rig.journal().length
-  rig.phone.say('/retry')
+  rig.phone.say(command)
   return (
     await rig.until(() =>
       rig

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { afterAll, expect, it } from 'vitest'
 import { closeBrowser, noBrowser, openGui, sees, typeToAgent } from '../../support/browser.ts'
 import { scratch, startRig } from '../../support/e2e.ts'
-import { exchange, needsApproval, turnFrom } from '../../support/remote.ts'
+import { answerCard, cardsShown, exchange, needsApproval, turnFrom } from '../../support/remote.ts'
 
 afterAll(closeBrowser)
 
@@ -15,11 +15,10 @@ it.skipIf(noBrowser)('hands a conversation from the GUI to WeChat and back, open
     const command = needsApproval(`touch ${name}`, { sandbox_permissions: 'danger-full-access' })
     model.on(`make ${name}`, command, `${name} is made`)
   }
-  async function approveAtDesktop(page, name) {
+  async function approveAtDesktop(page, name, meanwhile = async () => {}) {
     await typeToAgent(page, `make ${name}`)
     await sees(page, 'Waiting for approval')
-    expect(await rig.ask('/status')).toContain('at the desktop')
-    expect(await rig.ask('/yes')).toContain('Nothing is waiting')
+    await meanwhile()
     expect(existsSync(join(cwd, name))).toBe(false)
     await page.getByRole('button', { name: 'Allow once' }).click()
     await sees(page, `${name} is made`)
@@ -36,7 +35,7 @@ it.skipIf(noBrowser)('hands a conversation from the GUI to WeChat and back, open
   await turnFrom(rig, 'from the bus')
   await sees(page, 'echo: from the bus')
   await exchange(phone, 'make phone.txt', '🔐')
-  await exchange(phone, '/yes', 'phone.txt is made')
+  await answerCard(rig, '/yes', 'phone.txt is made')
   await sees(page, 'phone.txt is made')
   await approveAtDesktop(page, 'desk.txt')
   await page.close()
@@ -46,8 +45,14 @@ it.skipIf(noBrowser)('hands a conversation from the GUI to WeChat and back, open
   page = await openGui(rig.dsh)
   await page.getByRole('treeitem').filter({ hasText: 'A scripted title' }).last().click()
   await sees(page, 'echo: next morning')
-  await approveAtDesktop(page, 'desk-again.txt')
+  // Writing brings the card to the phone, but a /yes from before that approves nothing.
+  await approveAtDesktop(page, 'desk-again.txt', async () => {
+    await exchange(phone, '/yes', 'touch desk-again.txt')
+    await phone.waitFor('you may not have seen it')
+    await cardsShown(rig, 2)
+  })
+  await phone.waitFor('was answered at the desktop')
+  await phone.waitFor('desk-again.txt is made')
   await page.close()
   expect(phone.texts.join()).not.toContain('desk.txt')
-  expect(phone.texts.join()).not.toContain('desk-again.txt')
 })
