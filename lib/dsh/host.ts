@@ -20,6 +20,8 @@ import { SessionWatch } from './session-watch.ts'
 import { addPromptSection, hideGuiSections } from './system-prompt.ts'
 import { modelSelectorOf, rootContext } from './versions.ts'
 
+const UNLOADING = 'DSH is unloading the bridge'
+
 /** What the person behind a session has chosen. */
 export interface Preferences {
   instructions?: string
@@ -92,6 +94,8 @@ export class Host extends EventEmitter<HostEvents> {
     // Newer hosts end each turn of an archived session unanswered.
     if (this.catalog.isArchived(id)) throw new HostError('SESSION_ARCHIVED', `session ${id} is archived`)
     const agent = await (this.#acquiring.get(id) ?? need(this.#ctx, 'agents').get(id) ?? this.#acquire(id, options))
+    // Nobody would take back what is attached to the agent now, and the next load could not attach its own.
+    if (this.#isUnloaded) throw new Error(UNLOADING)
     const conversation = this.#watch(agent)
     if (!conversation) throw new HostError('SESSION_MISSING', `session ${id} is a subagent's`)
     await conversation.ready
@@ -122,7 +126,7 @@ export class Host extends EventEmitter<HostEvents> {
       .catch((error: unknown) => {
         // Unloading cuts an opening short. That says nothing about the session, which must not be given up for it.
         const isUnloading = this.#isUnloaded || !find(this.#ctx, 'agents')
-        throw isUnloading ? new Error('DSH is unloading the bridge', { cause: error }) : error
+        throw isUnloading ? new Error(UNLOADING, { cause: error }) : error
       })
       .finally(() => this.#acquiring.delete(id))
     this.#acquiring.set(id, acquiring)
