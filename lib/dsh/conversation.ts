@@ -50,6 +50,10 @@ export class HostConversation implements Conversation {
     this.ready = this.#catchUp().catch((error: unknown) => log.error('session not read', error, { session: this.id }))
   }
 
+  get agent(): object {
+    return this.watch.agent
+  }
+
   get permission(): string | undefined {
     return this.watch.permission
   }
@@ -85,9 +89,7 @@ export class HostConversation implements Conversation {
   }
 
   async inspect(dshId: string): Promise<Inspection> {
-    // A turn that has only just begun may have claimed our message without having logged it yet.
-    const starting = this.watch.current
-    if (starting?.seen.size === 0) await RunningTurn.until(this.watch, starting, () => starting.seen.size > 0)
+    await this.#openersLogged()
     const live = this.watch.current
     if (live?.seen.has(dshId)) return this.#attach(live, (result) => result)
     const logged = findTurn(await this.#readLog(), ({ messages }) => messages.some(({ id }) => id === dshId))
@@ -111,6 +113,7 @@ export class HostConversation implements Conversation {
   }
 
   async agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]> {
+    await this.#openersLogged()
     const turns: UnaskedTurn[] = []
     for (const logged of turnsNewestFirst(await this.#readLog())) {
       if (number === undefined ? logged.startedAt < performance.timeOrigin : logged.number <= number) break
@@ -143,6 +146,12 @@ export class HostConversation implements Conversation {
     this.hasReminders = hasReminders(log)
     // A crash keeps the inbox, and a message that was stopped since would run with the next one.
     for (const id of this.watch.pendingIds?.filter(isBridgeMessage) ?? []) this.watch.removePending(id)
+  }
+
+  /** A turn that has only just begun has claimed its first messages without having logged them yet. */
+  async #openersLogged(): Promise<void> {
+    const starting = this.watch.current
+    if (starting?.seen.size === 0) await RunningTurn.until(this.watch, starting, () => starting.seen.size > 0)
   }
 
   #readLog(): Promise<readonly SessionEvent[]> {

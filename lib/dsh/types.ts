@@ -81,6 +81,8 @@ export interface UnaskedTurn {
 export interface Conversation {
   readonly id: string
   readonly cwd: string
+  /** The same object for as long as its agent lives, also after a reload of the plugin. */
+  readonly agent: object
   /** The name of its permission preset. */
   readonly permission: string | undefined
   /** Where the latest person to address the agent was. */

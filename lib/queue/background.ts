@@ -13,6 +13,9 @@ import type { SessionStates } from './sessions.ts'
 /** Long enough for the turn that a finished job wakes to get its record, and for a quitting DSH to unload the bridge. */
 const SETTLE_MS = 1000
 
+/** The agents that the journaled work belongs to. One for the process, as they and their work outlast a reload. */
+const accounted = new WeakSet<object>()
+
 export interface BackgroundSetup {
   journal: Journal
   sessions: SessionStates
@@ -25,8 +28,6 @@ export interface BackgroundSetup {
 /** Keeps account of the jobs, subagents and goals that people await, so that the end of one never goes unsaid. */
 export class Background {
   readonly #setup: BackgroundSetup
-  /** The agent that each session's journaled work belongs to. Work of any other agent is not yet accounted for. */
-  readonly #agents = new WeakSet<Conversation>()
   readonly #timers = new Map<string, object>()
   #isClosed = false
 
@@ -62,10 +63,10 @@ export class Background {
   /** Journals what goes on in a conversation, if that has changed. */
   note(from: string, conversation: Conversation): void {
     const { conversations, host, sessions } = this.#setup
-    const { id } = conversation
-    if (host.live(id) !== conversation || (sessions.background.has(id) && !this.#agents.has(conversation))) return
+    const { id, agent } = conversation
+    if (host.live(id) !== conversation || (sessions.background.has(id) && !accounted.has(agent))) return
     const isAwaited = conversations.senderOf(id) ?? conversation.lastSpeaker === 'wechat'
-    this.#agents.add(conversation)
+    accounted.add(agent)
     this.#write(from, id, isAwaited ? conversation.backgroundWork() : [])
   }
 
@@ -105,11 +106,12 @@ export class Background {
     const now = conversation?.backgroundWork() ?? []
     const gone = before.filter(({ kind, id }) => !now.some((work) => work.kind === kind && work.id === id))
     const [goals, others] = [gone.filter(({ kind }) => kind === 'goal'), gone.filter(({ kind }) => kind !== 'goal')]
+    const hasSurvived = conversation !== undefined && accounted.has(conversation.agent)
     const lost = [
-      ...(others.length > missedTurns ? others : []),
+      ...(!hasSurvived && others.length > missedTurns ? others : []),
       ...((conversation?.isGoalSuspended ?? true) ? goals : []),
     ]
-    if (conversation) this.#agents.add(conversation)
+    if (conversation) accounted.add(conversation.agent)
     if (before.length > 0) this.#report(sender, session, lost, now)
     if (conversation) await conversations.noteReminders(conversation)
   }
