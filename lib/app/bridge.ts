@@ -113,7 +113,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     typing: (sender) => link.connection?.typing(sender, outbox.contextToken(sender)),
   })
   const prompts = new PhonePrompts({ registry, history, journal, outbox, log, config, wording, isOwner })
-  const consent = new Consent({ prompts, history, outbox, wording })
+  const consent = new Consent({ conversations, prompts, history, outbox, wording })
 
   // The middle: turns, whoever begins them.
   const recorder = new Recorder(journal, conversations)

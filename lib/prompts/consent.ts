@@ -31,6 +31,7 @@ export interface ConsentSetup {
   history: PromptHistory
   outbox: Outbox
   wording: Wording
+  conversations: { currentId(sender: string): string }
 }
 
 export class Consent {
@@ -86,7 +87,7 @@ export class Consent {
 
   /** /yes or /no, with what was typed after it. Gives the reply. */
   decide(said: Utterance, isYes: boolean, argument: string): string {
-    const { prompts, wording } = this.#setup
+    const { conversations, prompts, wording } = this.#setup
     const words = wording.prompt
     const tokens = plain(argument).split(/\s+/).filter(Boolean)
     const code = tokens.slice(0, isYes ? 2 : 1).find(isCode)
@@ -99,6 +100,8 @@ export class Consent {
     if (card?.prompt.request.kind === 'question' && remark) return this.#answer(card, { ...said, text: remark })
     if (isYes && tokens.some((token) => token !== code && !ALL.includes(token)))
       return wording.command.takesNothing('yes')
+    // This very message makes the phone follow the desktop's turn, whose card is yet to be put up.
+    if (cards.length === 0 && prompts.isOpenIn(conversations.currentId(said.sender))) return words.needsCode
     if (!card) return cards.length === 0 ? words.nonePending : code ? words.wrongCode : words.answerInWords
     if (card.prompt.request.kind === 'question') return words.answerInWords
     if (isYes && said.spoken) return words.notBySpeech
