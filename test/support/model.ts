@@ -25,6 +25,8 @@ export interface ModelRequest {
   step: number
   system: string
   tools: string[]
+  /** Each of `tools` as it was described to the model, in JSON. */
+  toolSchemas: string[]
   /** The results of the tool calls since `prompt`. */
   toolResults: string[]
   /** The images in `prompt` and after it, as data URLs. */
@@ -48,6 +50,8 @@ export interface Reply {
   reasoning?: string
   calls?: { name: string; args: object }[]
   finish?: 'length'
+  /** The size of the request, as the provider reports it. */
+  promptTokens?: number
   /** An HTTP error in place of a stream. */
   error?: { status: number; message: string }
   /** Time before the headers. */
@@ -119,6 +123,7 @@ function describe(incoming: IncomingMessage, body: any): ModelRequest {
       .map(textOf)
       .join('\n'),
     tools: body.tools?.map((tool: any) => tool.function.name) ?? [],
+    toolSchemas: body.tools?.map((tool: unknown) => JSON.stringify(tool)) ?? [],
     toolResults: turn.filter(({ role }) => role === 'tool').map(textOf),
     images: turn.flatMap(partsOf).flatMap((part) => part.image_url?.url ?? []),
     model: body.model,
@@ -163,6 +168,8 @@ async function stream(response: ServerResponse, reply: Reply, signal: AbortSigna
     send({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: JSON.stringify(args) } }] })
   }
   send({}, reply.finish ?? (reply.calls ? 'tool_calls' : 'stop'))
+  const usage = reply.promptTokens && { prompt_tokens: reply.promptTokens, completion_tokens: 5 }
+  if (usage) response.write(`data: ${JSON.stringify({ choices: [], usage })}\n\n`)
   return response.end('data: [DONE]\n\n')
 }
 
