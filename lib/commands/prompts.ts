@@ -5,6 +5,7 @@ import type { Call } from './command.ts'
 
 export function decide(consent: Consent, isYes: boolean, { sender, argument, record }: Call): string {
   const { text, raw } = record.arrival
-  const said = { sender, text, writtenAt: writtenAt(record), spoken: readMessage(raw)?.spoken ?? false }
+  const { spoken = false, quote } = readMessage(raw) ?? {}
+  const said = { sender, text, writtenAt: writtenAt(record), spoken, quote }
   return consent.decide(said, isYes, argument)
 }

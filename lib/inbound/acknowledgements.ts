@@ -39,7 +39,7 @@ export class Acknowledgements {
 
   /** A message has joined its sender's lane. */
   onQueued(record: MessageRecord): void {
-    const { config, consent, queue, wording } = this.#setup
+    const { config, consent, queue } = this.#setup
     const { from, kind } = record.arrival
     if (record.outcome || consent.remind(from)) return
     const { current, waiting } = queue.lane(from)
@@ -48,13 +48,24 @@ export class Acknowledgements {
     this.#waits.get(from)?.over.abort()
     const wait: Wait = { record, over: new AbortController(), timer }
     this.#waits.set(from, wait)
-    if (kind === 'steer' && current?.isRunning) this.#say(wait, wording.notice.steered)
+    if (kind === 'steer' && current?.isRunning)
+      void this.#tellSteered(wait).catch(() => undefined) // The wait is over.
     else if (config.queueAckText) this.#say(wait, config.queueAckText)
     if (config.waitNoticeMs > 0) wait.timer ??= clock.setTimeout(() => this.#tellProgress(from), config.waitNoticeMs)
   }
 
   close(): void {
     for (const { timer } of this.#waits.values()) clock.clearTimeout(timer)
+  }
+
+  /** Which turn is meant is known only once the message's quote has been looked up. */
+  async #tellSteered(wait: Wait): Promise<void> {
+    const { journal, outbox, queue, wording } = this.#setup
+    const { record } = wait
+    const { from: to } = record.arrival
+    await journal.until(() => record.state !== 'received', wait.over.signal)
+    if (record.attempt?.joins ?? queue.lane(to).steerable([record])) this.#say(wait, wording.notice.steered)
+    else if (!record.outcome) outbox.post({ to, kind: 'reply', message: record.id, text: wording.command.cannotSteer })
   }
 
   #tellProgress(sender: string): void {

@@ -31,7 +31,7 @@ export function classify(message: Inbound, writtenAt: number, situation: Situati
   const slash = parseSlash(text)
   // `/photos` may well answer "Which folder?", but a mistyped /stop must not.
   const isMistypedStop = slash && ['stop', '停止'].includes(nearestCommand(slash.name) ?? '')
-  const reaction = isMistypedStop ? undefined : consent.read({ sender, text, writtenAt, spoken })
+  const reaction = isMistypedStop ? undefined : consent.read({ sender, text, writtenAt, spoken, quote })
   if (reaction) return { kind: 'control', text, reaction }
   return { kind: slash ? 'slash' : 'text', text }
 }

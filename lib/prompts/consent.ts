@@ -1,5 +1,6 @@
 /** Which messages answer a prompt. Consent counts only for a card that the phone is known to have shown. */
 import type { Outbox } from '../outbox/outbox.ts'
+import type { Quote } from '../protocol/inbound.ts'
 import { excerpt, literal, plain } from '../text/format.ts'
 import { numberIn } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
@@ -14,6 +15,8 @@ const VAGUE =
   /^([好行嗯对是]+[的啊吧呀了滴]?|可以[的啊吧]?|没问题|同意[了吧啊]|确[认定]|执行|继续|不|不[要行用]了?|算了|[yn]|ok(ay)?|sure|yeah|yep|nope|approve|go( ahead)?|👌|👍|\[(ok|强|好的)\])$/u
 /** A longer message is none of these, however much of it is spaces and full stops. */
 const LONGEST_WORD = 200
+/** A card ends with its code, in brackets. */
+const CODE_ON_CARD = / (\d{3})[)）][^\n]*$/
 const ALL = ['all', '全部', '所有']
 
 export interface Utterance {
@@ -21,6 +24,7 @@ export interface Utterance {
   text: string
   writtenAt: number
   spoken: boolean
+  quote?: Quote
 }
 
 /** Acts on a message, and gives the reply to it, which may be empty. */
@@ -55,7 +59,8 @@ export class Consent {
     if (coded) return () => this.#answer(coded, { ...said, text: rest })
     const [verdict = '', ...suffixes] = word.split(/\s+|(?<=\D)(?=\d{3}$)/)
     const isVerdict = [...YES, ...NO].includes(verdict) && suffixes.every((each) => isCode(each) || ALL.includes(each))
-    const newest = cards.findLast((card) => prompts.wasShownBy(card, writtenAt))
+    const addressed = cards.filter((card) => this.#addresses(said, card))
+    const newest = addressed.at(-1)
     const decidable = cards.filter(({ prompt }) => prompt.request.kind !== 'question')
 
     if (decidable.length > 0 && newest?.prompt.request.kind !== 'question') {
@@ -70,9 +75,7 @@ export class Consent {
         if (YES.includes(opening)) return () => words.conditional
       }
     }
-    const asking = cards.findLast(
-      (card) => card.prompt.request.kind !== 'approval' && prompts.wasShownBy(card, writtenAt),
-    )
+    const asking = addressed.findLast(({ prompt }) => prompt.request.kind !== 'approval')
     if (asking) return () => this.#answer(asking, said)
 
     const isBare = isVerdict || VAGUE.test(word)
@@ -94,7 +97,8 @@ export class Consent {
     const isForAll = isYes && tokens.some((token) => ALL.includes(token))
     const cards = prompts.cardsOf(said.sender)
     const decidable = cards.filter(({ prompt }) => prompt.request.kind !== 'question')
-    const card = code ? cards.find(({ prompt }) => prompt.code === code) : decidable[0]
+    const quoted = said.quote && cards.find((each) => this.#addresses(said, each))
+    const card = code ? cards.find(({ prompt }) => prompt.code === code) : (quoted ?? decidable[0])
     const remark = code ? argument.replace(/^\s*\S+\s*/, '') : argument
 
     if (card?.prompt.request.kind === 'question' && remark) return this.#answer(card, { ...said, text: remark })
@@ -105,8 +109,11 @@ export class Consent {
     if (!card) return cards.length === 0 ? words.nonePending : code ? words.wrongCode : words.answerInWords
     if (card.prompt.request.kind === 'question') return words.answerInWords
     if (isYes && said.spoken) return words.notBySpeech
-    if (!code && decidable.length > 1) return words.severalOpen
-    if (!code && !prompts.wasShownBy(card, said.writtenAt)) return this.#doubt(card, words.needsCode)
+    if (!code && !quoted) {
+      if (said.quote) return this.#doubt(card, words.quotesOther)
+      if (decidable.length > 1) return words.severalOpen
+      if (!this.#addresses(said, card)) return this.#doubt(card, words.needsCode)
+    }
     if (isYes && prompts.awaitsDocument(card)) return words.awaitFile
 
     card.relay.approvesAll ||= isForAll
@@ -139,6 +146,13 @@ export class Consent {
     const text = this.#doubt(card, card.prompt.request.kind === 'approval' ? words.decideFirst : question)
     outbox.postPassing({ to: sender, kind: 'progress', text }, card.over.signal)
     return true
+  }
+
+  /** Whether a message can be a reply to this card: it quotes the card, or else was written with the card in view. */
+  #addresses({ quote, writtenAt }: Utterance, card: Card): boolean {
+    const { bubbles, code } = card.prompt
+    if (!quote) return this.#setup.prompts.wasShownBy(card, writtenAt)
+    return bubbles.has(quote.messageId ?? '') || CODE_ON_CARD.exec(quote.text ?? '')?.[1] === code
   }
 
   #answer(card: Card, { text, spoken }: Utterance): string {

@@ -63,6 +63,12 @@ export class PhonePrompts {
   constructor(setup: PhonePromptsSetup) {
     this.#setup = setup
     setup.registry.on('change', this.#onChange)
+    setup.journal.on('entry', (entry) => {
+      if (entry.type !== 'sent' || !entry.messageId) return
+      for (const { item, prompt } of this.cardsOf(entry.to)) {
+        if (entry.parts.some(({ key }) => key === item?.key)) prompt.bubbles.add(entry.messageId)
+      }
+    })
     for (const [to, { kind, isOpen }] of setup.history.windows) {
       if (isOpen) setup.journal.append({ type: 'prompt', to, kind, event: 'interrupted' })
     }

@@ -49,6 +49,8 @@ export interface Prompt {
   readonly signal: AbortSignal
   /** Since when a phone is known to show it. */
   shown?: { to: string; at: number }
+  /** WeChat's ids of the bubbles that have shown it. */
+  readonly bubbles: Set<string>
   respond(response: Response): void
 }
 
@@ -75,7 +77,7 @@ export class PromptRegistry extends EventEmitter<{ change: [session: string] }> 
         this.emit('change', session)
       }
       const withdraw = (): void => close()
-      const prompt: Prompt = { session, request, code: this.#newCode(), signal, respond: close }
+      const prompt: Prompt = { session, request, code: this.#newCode(), signal, bubbles: new Set(), respond: close }
       signal.addEventListener('abort', withdraw)
       this.#open.add(prompt)
       this.emit('change', session)

@@ -99,15 +99,24 @@ export class Lane {
     return records
   }
 
+  /** The running turn that a request would be steered into, if it can be told which is meant. */
+  steerable(request: readonly MessageRecord[]): Turn | undefined {
+    const { current, turns } = this
+    const quoted = request.find(({ session }) => session)?.session
+    const here = this.#setup.conversations.currentId(this.#sender)
+    const isPlainlyMeant = current?.lead.arrival.kind !== 'turn' || current.lead.attempt?.session === here
+    // Words that only follow are for the sender's own conversation, but a /steer with one task running is for that.
+    const isOnlyChoice = turns.length === 1 && request.some(({ arrival }) => arrival.kind === 'steer')
+    const turn = quoted
+      ? turns.find(({ isRunning, lead }) => isRunning && lead.attempt?.session === quoted)
+      : (isPlainlyMeant || isOnlyChoice) && current
+    return turn && turn.isRunning && turn.step.kind !== 'command' ? turn : undefined
+  }
+
   /** Gives a waiting request to the running turn. Gives whether there is a turn that can take it. */
   steer(request: MessageRecord[]): boolean {
-    const turn = this.current
-    const session = turn?.lead.attempt?.session
-    const meant = request.find((record) => record.session)?.session ?? this.#setup.conversations.currentId(this.#sender)
-    const isMeant =
-      session === meant || (turn?.lead.arrival.kind !== 'turn' && !request.some((record) => record.session))
-    const isReady = request.every(({ state }) => state === 'queued' || state === 'delivered')
-    if (!turn?.isRunning || turn.step.kind === 'command' || !isMeant || !isReady) return false
+    const turn = this.steerable(request)
+    if (!turn || !request.every(({ state }) => state === 'queued' || state === 'delivered')) return false
     // It may be in DSH's inbox already, behind a turn that no message began.
     for (const record of request) this.#turnOf(record)?.send({ type: 'release' })
     turn.send({ type: 'join', records: request })

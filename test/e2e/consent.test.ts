@@ -91,8 +91,21 @@ describe.concurrent('consent', () => {
     await answerCard(rig, '/同意 全部', '都做了')
     expect(['a', 'b', 'c'].filter((name) => exists(rig, name))).toHaveLength(3)
     await exchange(phone, '覆盖', CARD)
+    phone.say('同意', { quote: phone.bubbles[0] })
+    await phone.waitFor('你引用的不是正在等你的那条请求')
     await exchange(phone, '停', '已停止')
     expect(exists(rig, 'overwritten')).toBe(false)
+
+    for (const shape of ['svr_id', 'inline'] as const) {
+      model.on(shape, needsApproval(`touch ${shape}`), '引用有效')
+      await exchange(phone, shape, CARD)
+      const { messageId: id } = phone.bubbles.at(-1)!
+      await rig.until(() => rig.journal().some(({ messageId }) => messageId === id))
+      const after = phone.bubbles.length
+      phone.say('同意', { quote: { id, shape } })
+      await phone.waitFor('引用有效', { after })
+      expect(exists(rig, shape)).toBe(true)
+    }
 
     model.on('找照片', ask('哪个文件夹？'), '找到了')
     await exchange(phone, '找照片', '❓')
@@ -102,7 +115,7 @@ describe.concurrent('consent', () => {
     await exchange(phone, '服务', '❓')
     await answerCard(rig, '停止', '照办了')
     expect(answerOf(rig).selected).toEqual(['停止'])
-    expect(model.prompts).toEqual(['备份', '覆盖', '三件事', '覆盖', '找照片', '服务'])
+    expect(model.prompts).toEqual(['备份', '覆盖', '三件事', '覆盖', 'svr_id', 'inline', '找照片', '服务'])
   })
 
   it('is asked with all that would be done: the diff, hidden characters, and a long command whole', async () => {

@@ -27,7 +27,7 @@ export const zh = {
     retryStates: { failed: '失败', timeout: '超时', stopped: '已停止', withdrawn: '已取消', stale: '已过时' },
     alreadyRetried: '这条消息已经重试过了。发 /retry 查看其余的。',
     nothingToSteer: '没有在排队的消息。发 /steer 加上你要说的话，就能插进正在运行的任务。',
-    cannotSteer: '现在插不了话，这条消息会按顺序处理。',
+    cannotSteer: '没能插进正在运行的任务，这条消息会在当前对话里按顺序处理。',
     steered: (subject: string): string => `已把${subject}插进正在运行的任务，智能体下一步就会看到。`,
     queue: (items: string[], more: number): string =>
       lines('排队中：', numbered(items), more > 0 && `……还有 ${more} 条`, '\n发 /cancel 序号 取消一条。'),

@@ -34,6 +34,7 @@ export const zh = {
     notBySpeech: '语音可能听错，不能用来批准。请打字回复“同意”。',
     needsCode:
       '有请求在等你批准，但不确定你是否已经看到，所以还没有处理。看到那条请求后，请发 /yes 或 /no 加上它的编号。',
+    quotesOther: '你引用的不是正在等你的那条请求，所以没有处理。请看最新的那条，再回复“同意”或“拒绝”。',
     severalOpen: '有好几个请求在等你。请发 /yes 或 /no 加上编号。',
     wrongCode: '没有这个编号的请求，什么也没有批准。',
     awaitFile: '全文文件还没有发到微信，请看完再批准。',
@@ -83,6 +84,8 @@ export const en: typeof zh = {
     notBySpeech: 'Speech can be misheard, so it cannot approve. Type yes.',
     needsCode:
       'A request is waiting, but you may not have seen it, so nothing was decided. Once you see it, send /yes or /no with its code.',
+    quotesOther:
+      'You quoted something other than the request that is waiting, so nothing was decided. Read the newest one, then reply yes or no.',
     severalOpen: 'Several requests are waiting. Send /yes or /no with the code of the one that you mean.',
     wrongCode: 'No request has that code, so nothing was approved.',
     awaitFile: 'The file with the whole request has not reached WeChat yet. Read it before you approve.',
