@@ -22,7 +22,10 @@ export function backgroundWork(ctx: Context, watch: SessionWatch): BackgroundWor
   const goal = activeGoal(ctx, watch)
   const isDriven = goal?.activation === 'armed' && (goalGoesOn(ctx, watch) || watch.current?.origin === 'goal')
   return [
-    ...jobsOf(ctx, watch.agent).map(({ id, label }) => ({ kind: 'job', id, label }) as const),
+    // Newer hosts make a job of every shell command, even of one that the turn waits for.
+    ...jobsOf(ctx, watch.agent)
+      .filter(({ label }) => !watch.current?.digest.awaits(label))
+      .map(({ id, label }) => ({ kind: 'job', id, label }) as const),
     ...subagentsOf(ctx, watch)
       .filter(({ id, status }) => status === 'running' && !watch.stoppedSubagents.has(id))
       .map(({ id }) => ({ kind: 'subagent', id, label: '' }) as const),

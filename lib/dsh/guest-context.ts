@@ -4,11 +4,12 @@
  */
 import type { Context } from '@deepseek-ai/cordis'
 import { listen, type Agent, type Message, type PromptContext } from './services.ts'
-import { GUEST_RULES, isAllowed } from './guest-tools.ts'
+import { GUEST_RULES, isAllowed, type GuestLevel } from './guest-tools.ts'
 import { authorOf } from './versions.ts'
 
 interface Named {
   name: string
+  order?: number
   text?: string
 }
 
@@ -27,6 +28,9 @@ interface Step {
 interface StepDecision {
   messages?: Message[]
 }
+
+/** Newer hosts log a section's `order`, and cannot do without it. */
+const RULES: Named = { name: 'wechat-queue:guest', order: 20_000, text: GUEST_RULES }
 
 /** Sections of the system prompt, and parts of the runtime-context note. */
 const PROMPT_PARTS = [
@@ -54,16 +58,18 @@ const MESSAGE_SOURCES = [
  * The first listener of a waterfall has the last word, and a plugin that loads later can get ahead. So this gives a
  * function, to be called before each step, that makes the filters first again.
  */
-export function filterContext(ctx: Context, isConfined: (agent: Agent) => boolean): () => void {
+export function filterContext(ctx: Context, levelOf: (agent: Agent) => GuestLevel | undefined): () => void {
   async function onAssemble(_: Assembly, { agent }: PromptContext, next: () => Promise<Assembly>): Promise<Assembly> {
     const assembly = await next()
-    return agent && isConfined(agent) ? filterAssembly(assembly) : assembly
+    const level = agent && levelOf(agent)
+    if (level === 'confined') return filterAssembly(assembly)
+    return level ? { ...assembly, sections: [...assembly.sections, withdrawn(RULES)] } : assembly
   }
 
   async function onStep({ agent, messages }: Step, next: () => Promise<StepDecision>): Promise<StepDecision> {
     const claimed = new Set(messages.map(({ id }) => id))
     const decision = await next()
-    if (!decision.messages || !isConfined(agent)) return decision
+    if (!decision.messages || levelOf(agent) !== 'confined') return decision
     return { ...decision, messages: decision.messages.filter((message) => isForGuest(message, claimed)) }
   }
 
@@ -82,10 +88,15 @@ function filterAssembly(assembly: Assembly): Assembly {
   const isListed = ({ name }: Named): boolean => PROMPT_PARTS.includes(name)
   return {
     ...assembly,
-    sections: [...assembly.sections.filter(isListed), { name: 'wechat-queue:guest', text: GUEST_RULES }],
+    sections: [...assembly.sections.map((section) => (isListed(section) ? section : withdrawn(section))), RULES],
     contexts: assembly.contexts.filter(isListed),
     ...(assembly.tools && { tools: assembly.tools.filter(({ name }) => isAllowed(name, 'confined')) }),
   }
+}
+
+/** On newer hosts a section that is merely left out stays in force, as it was before the guest's level changed. */
+function withdrawn({ name, order }: Named): Named {
+  return { name, order, text: '' }
 }
 
 /** A message in the user's name counts only if it came through the inbox. */

@@ -46,7 +46,7 @@ function install(ctx: Context, shown: ShownTools, hasFullTools: HasFullTools): v
     return level && reasonToDeny(ctx, call, level)
   })
   breakSessionLinks(ctx, (agent) => levelOf(agent) !== undefined)
-  const moveFiltersFirst = filterContext(ctx, (agent) => levelOf(agent) === 'confined')
+  const moveFiltersFirst = filterContext(ctx, levelOf)
 
   // One of these two events comes just before each step.
   listen(ctx, 'session/event', (session: Session, { type }: SessionEvent) => {

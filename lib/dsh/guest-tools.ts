@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { find, type Agent, type ToolCall } from './services.ts'
 import { documentTool } from './guest-documents.ts'
 import { isPlainPattern, isReserved, pathInGuestFolder } from './guest-paths.ts'
+import { toolNamesOf } from './versions.ts'
 
 export type GuestLevel = 'confined' | 'full'
 
@@ -76,8 +77,7 @@ export function updateShownTools(shown: ShownTools, agent: Agent, level: GuestLe
     shown.set(agent, state)
     if (level === 'confined') state.undo.push(tools.register(documentTool(agent.ctx)))
   }
-  const visible = tools.schemas(agent)
-  for (const { name } of visible.filter((tool) => !isAllowed(tool.name, level))) {
+  for (const name of toolNamesOf(agent).filter((tool) => !isAllowed(tool, level))) {
     try {
       state.undo.push(tools.restrict({ deny: [name] }))
     } catch {

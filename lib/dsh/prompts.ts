@@ -7,7 +7,7 @@ import type { Decision, PromptRegistry, PromptRequest, Response } from '../promp
 import { find, listen, type Agent, type ToolCall } from './services.ts'
 import { answerTo, PLAN_UNANSWERED, QuestionsSchema, requestFor, type HostQuestion } from './questions.ts'
 import { rootOf } from './session-ids.ts'
-import { hasSingleQuestionProvider } from './versions.ts'
+import { hasSingleQuestionProvider, isQuestionTimedOut } from './versions.ts'
 
 /** More than one step of an agent's makes at once. */
 const REMEMBERED_CALLS = 64
@@ -61,7 +61,8 @@ export function routePrompts(ctx: Context, registry: PromptRegistry): void {
     const settled = desktop
       .catch((error: unknown) => error)
       .then((outcome) => {
-        if (!lacksScreen(outcome) || !registry.relayed.has(agent.id)) over.abort(ANSWERED_AT_DESKTOP)
+        if (isQuestionTimedOut(outcome)) over.abort()
+        else if (!lacksScreen(outcome) || !registry.relayed.has(agent.id)) over.abort(ANSWERED_AT_DESKTOP)
       })
     const responses: Response[] = []
     for (const request of requests) {

@@ -1,8 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { HostConversation } from './conversation.ts'
-import { listen, need, type Agent, type Message, type Session, type SessionEvent } from './services.ts'
+import { listen, type Agent, type Message, type Session, type SessionEvent } from './services.ts'
 import { rootOf } from './session-ids.ts'
 import type { SessionWatch } from './session-watch.ts'
+import { onJobsChanged } from './versions.ts'
 
 export interface EventTargets {
   conversationOf(id: string): HostConversation | undefined
@@ -62,10 +63,6 @@ export function routeEvents(ctx: Context, targets: EventTargets): void {
     targets.backgroundChanged(agent.id)
   })
   ctx.inject(['jobs'], (scope) =>
-    targets.safely(() =>
-      need(scope, 'jobs').onJobsChanged?.((owner) =>
-        targets.safely(() => owner && targets.backgroundChanged(typeof owner === 'string' ? owner : owner.id)),
-      ),
-    ),
+    targets.safely(() => onJobsChanged(scope, (id) => targets.safely(() => targets.backgroundChanged(id)))),
   )
 }

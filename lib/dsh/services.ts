@@ -135,7 +135,8 @@ interface Services {
   }
   jobs: {
     list(owner?: Agent | string): readonly { id: string; label: string; status: string }[]
-    onJobsChanged?(listener: (owner?: Agent | string) => void): () => void
+    onJobsChanged?(listener: (owner?: Agent) => void): unknown
+    events?: { subscribe(filter: { owners: 'all' }, listener: (event: { job?: { owner?: string } }) => void): unknown }
     kill(id: string, owner: Agent | string): unknown
   }
   llm: {
@@ -168,7 +169,8 @@ interface Services {
     register(tool: object): () => void
     guard(reasonToDeny: (call: ToolCall) => string | undefined): () => void
     restrict(filter: { deny: string[] }): () => void
-    schemas(agent: Agent): { name: string }[]
+    schemas?(agent: Agent): readonly { name: string }[]
+    getAll?(agent: Agent): readonly { name: string }[]
   }
   userQuestions: { registerProvider?: unknown }
   workspaceRegistry: {

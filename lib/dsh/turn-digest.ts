@@ -76,6 +76,11 @@ export class TurnDigest {
     if (chunk?.type === 'text-delta' && this.step.kind !== 'writing') this.step = { kind: 'writing' }
   }
 
+  /** Whether the latest step runs this shell command in the foreground. */
+  awaits(command: string): boolean {
+    return this.#calls.map(argumentsOf).some((args) => args.command === command && args.run_in_background !== true)
+  }
+
   resultFor({ kind, reason, error }: EndReason): TurnResult {
     if (kind === 'completed' || kind === 'max-tokens') {
       return {

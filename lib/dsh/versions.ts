@@ -2,7 +2,16 @@
 import { readFile, realpath } from 'node:fs/promises'
 import { findPackageJSON } from 'node:module'
 import type { Context } from '@deepseek-ai/cordis'
-import { find, messageOf, type Agent, type Message, type Scope, type Session, type SessionEvent } from './services.ts'
+import {
+  find,
+  messageOf,
+  need,
+  type Agent,
+  type Message,
+  type Scope,
+  type Session,
+  type SessionEvent,
+} from './services.ts'
 
 interface CredentialRecords {
   readRecord(key: string): Promise<{ payload?: unknown } | undefined>
@@ -88,6 +97,24 @@ export async function hostRelease(): Promise<string> {
     // A packaged host may have no script or no manifest.
     return 'DSH of an unknown version'
   }
+}
+
+/** Calls `listener` with the id of a session whose jobs have changed. Newer hosts have a stream of events for that. */
+export function onJobsChanged(ctx: Context, listener: (session: string) => void): void {
+  const jobs = need(ctx, 'jobs')
+  jobs.onJobsChanged?.((owner) => owner && listener(owner.id))
+  jobs.events?.subscribe({ owners: 'all' }, ({ job }) => job?.owner && listener(job.owner))
+}
+
+/** The names of the tools that an agent is offered. The newest hosts have no `schemas`. */
+export function toolNamesOf(agent: Agent): string[] {
+  const tools = need(agent.ctx, 'tools')
+  return (tools.schemas?.(agent) ?? tools.getAll?.(agent) ?? []).map(({ name }) => name)
+}
+
+/** On newer hosts a question may have a countdown, at whose end the desktop gives up and the agent goes on. */
+export function isQuestionTimedOut(outcome: unknown): boolean {
+  return codeOf(outcome) === 'ASK_TIMED_OUT'
 }
 
 /** Older hosts only say so in the error's text. */

@@ -1,13 +1,14 @@
 import { tmpdir } from 'node:os'
 import { Context } from '@deepseek-ai/cordis'
 import { expect, it, vi } from 'vitest'
+import { confineGuests } from '../../lib/dsh/guest-limits.ts'
 import { Host } from '../../lib/dsh/host.ts'
 import { sessionPrefix } from '../../lib/dsh/session-ids.ts'
 import { rootContext } from '../../lib/dsh/versions.ts'
-import { PromptRegistry } from '../../lib/prompts/registry.ts'
+import { ANSWERED_AT_DESKTOP, PromptRegistry } from '../../lib/prompts/registry.ts'
 import { Log } from '../../lib/store/log.ts'
 
-const hostIn = (ctx: Context) => new Host(ctx, tmpdir(), new Log(tmpdir()), new PromptRegistry())
+const hostIn = (ctx: Context, prompts = new PromptRegistry()) => new Host(ctx, tmpdir(), new Log(tmpdir()), prompts)
 
 const agentOf = (ctx: Context, id: string, header = {}): any => ({
   id,
@@ -119,4 +120,88 @@ it('kills a former guest’s jobs, and no others, where jobs are owned by sessio
   guests.admitOnly(['bob'])
   guests.stopBarred()
   expect(kill.mock.calls).toEqual([['former', former]])
+})
+
+it('hears of jobs through their stream of events, and counts no command that the turn waits for', async () => {
+  const ctx = new Context()
+  const ours = agentOf(ctx, 'ours')
+  const jobs = ['make test', 'make serve'].map((label) => ({ id: label, label, owner: 'ours', status: 'running' }))
+  const subscribe = vi.fn()
+  ctx.provide('agents', { get: () => ours, list: () => [ours] })
+  ctx.provide('jobs', { list: (caller) => jobs.filter(({ owner }) => owner === caller), events: { subscribe } })
+  const onChange = vi.fn()
+  const conversation = await hostIn(ctx).on('background', onChange).open('ours')
+  const labels = () => conversation.backgroundWork().map(({ label }) => label)
+  const log = (type, data) => ctx.emit('session/event', ours.session, { type, data })
+
+  log('turn/start', { turn: 1 })
+  log('tool/call', { name: 'bash', arguments: JSON.stringify({ command: 'make serve', run_in_background: true }) })
+  log('tool/call', { name: 'bash', arguments: JSON.stringify({ command: 'make test' }) })
+  expect(labels()).toEqual(['make serve'])
+  // A command that outlasts its timeout goes on as a job.
+  log('step/start', {})
+  expect(labels()).toEqual(['make test', 'make serve'])
+
+  await vi.waitFor(() => expect(subscribe).toHaveBeenCalledWith({ owners: 'all' }, expect.anything()))
+  const [[, emit]] = subscribe.mock.calls
+  emit({ type: 'output', id: 'make test', owner: 'ours' })
+  emit({ type: 'settled', job: { id: 'unowned' } })
+  emit({ type: 'settled', job: jobs[0] })
+  expect(onChange.mock.calls).toEqual([['ours']])
+})
+
+it('does not take the end of a question’s countdown for an answer at the desktop', async () => {
+  const ctx = new Context()
+  const prompts = new PromptRegistry()
+  hostIn(ctx, prompts)
+  const request = { agent: agentOf(ctx, 'ours'), questions: [{ id: 'drink', question: 'Which?' }] }
+  const asking = ctx.waterfall('user-questions/request', request, async () => fail({ code: 'ASK_TIMED_OUT' }))
+  const { signal } = prompts.first('ours')!
+  await expect(asking).rejects.toMatchObject({ code: 'ASK_TIMED_OUT' })
+  expect(prompts.first('ours')).toBeUndefined()
+  expect(signal.reason).not.toBe(ANSWERED_AT_DESKTOP)
+})
+
+/** A guest's agent on a host that lists tools by `getAll`, and keeps each section until it is given empty. */
+async function guestOnNewestHost() {
+  const ctx = new Context()
+  const agent = agentOf(ctx, `${sessionPrefix('guest', 'ann')}1`)
+  const guest = { hasFullTools: false, hidden: [] as string[], inForce: {} }
+  const guard = vi.fn()
+  ctx.provide('agents', { get: () => agent })
+  ctx.provide('tools', {
+    guard,
+    register: () => () => {},
+    restrict: ({ deny }) => (guest.hidden.push(...deny), () => {}),
+    getAll: () => ['read', 'bash', 'apply_patch', 'schedule_create'].map((name) => ({ name })),
+  })
+  confineGuests(ctx, () => guest.hasFullTools)
+  await vi.waitFor(() => expect(guard).toHaveBeenCalled())
+  async function step() {
+    ctx.emit('session/event', agent.session, { type: 'turn/start' })
+    const sections = ['tool:read', 'memory'].map((name, order) => ({ name, order, text: name }))
+    const assembly = { sections, contexts: [] }
+    const assembled = await ctx.waterfall('system-prompt/assemble', assembly, { agent }, async () => assembly)
+    for (const { name, order, text } of assembled.sections) {
+      expect(order, name).toBeTypeOf('number')
+      guest.inForce[name] = text
+    }
+    return Object.keys(guest.inForce).filter((name) => guest.inForce[name])
+  }
+  return { guest, step }
+}
+
+it('hides from a guest the tools that a host without `schemas` lists', async () => {
+  const { guest, step } = await guestOnNewestHost()
+  await step()
+  expect(guest.hidden).toEqual(['bash', 'apply_patch', 'schedule_create'])
+})
+
+it('withdraws the sections of a guest’s former level, where leaving one out keeps it in force', async () => {
+  const { guest, step } = await guestOnNewestHost()
+  expect(await step()).toEqual(['tool:read', 'wechat-queue:guest'])
+  guest.hasFullTools = true
+  expect(await step()).toEqual(['tool:read', 'memory'])
+  guest.hasFullTools = false
+  expect(await step()).toEqual(['tool:read', 'wechat-queue:guest'])
 })

@@ -78,6 +78,19 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     await rig.until(async () => /writing the answer/.test(await rig.ask('/status')))
   })
 
+  it('the GUI’s way of linking files is not asked for, and a task that falls due after a restart arrives', async () => {
+    const rig = await startNewer()
+    await rig.ask('remind me')
+    const { sessionId, system } = rig.model.requests.at(-1)!
+    expect(system).toContain('this_session')
+    expect(system).not.toContain('Link files by absolute path')
+
+    await rig.stop()
+    rig.model.on('Time for tea', 'Tea is ready.')
+    await withFault(rig, 'task-due', () => rig.start().then(() => rig.phone.waitFor('Tea is ready.')), sessionId)
+    expect(rig.phone.texts.filter((text) => text.includes('Tea is ready.'))).toHaveLength(1)
+  })
+
   it.for(['snapshot', 'query'])('a crash is recovered from with the log read by %s', async (log) => {
     const rig = await startNewer({ log })
     rig.model.on(/^a long job/, hangMidStream())

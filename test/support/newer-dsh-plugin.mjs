@@ -2,7 +2,15 @@
 // A test brings a fault about by creating a file of that name in the DSH home.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 
-export const inject = ['agents', 'agentPresets', 'credentials', 'sessionQuery', 'tools', 'userQuestions']
+export const inject = [
+  'agents',
+  'agentPresets',
+  'credentials',
+  'sessionQuery',
+  'systemPrompt',
+  'tools',
+  'userQuestions',
+]
 
 const failure = (fields) => Object.assign(new Error('Refused by a newer DSH'), fields)
 const isBridge = (hook) => hook.ctx.fiber.name === 'wechat-queue'
@@ -100,6 +108,16 @@ function addRecords(credentials, path) {
   credentials.deleteRecord = async (key) => write(key, undefined)
 }
 
+/** The scheduler is the host's: when a task is due, it resumes the session itself. Here that is at the next start. */
+async function runDueTask(ctx, sessionId) {
+  const { provider, model } = ctx.get('agentDefaultModel').currentSelection()
+  const agent =
+    ctx.agents.get(sessionId) ??
+    (await ctx.agents.resume({ resumeSessionId: sessionId, agentOptions: { provider, model } })).agent
+  const content = [{ type: 'text', text: 'Time for tea' }]
+  agent.followup({ id: 'task', role: 'user', content, source: { kind: 'schedule' } })
+}
+
 export function apply(ctx, config) {
   const pathOf = ctx.get('dshHomePath')
   /** What the fault's file holds. Each fault happens once. */
@@ -116,7 +134,11 @@ export function apply(ctx, config) {
   void ctx
     .get('loader')
     .await()
-    .then(() => reshapeQuestions(ctx))
+    .then(() => {
+      reshapeQuestions(ctx)
+      const due = fault('task-due')
+      return due && runDueTask(ctx, due)
+    })
 
   override(ctx.agentPresets, 'resolve', (proceed) =>
     fault('presets-loading') ? Promise.reject(failure({ code: 'agent-preset/not-found' })) : proceed(),

@@ -8,7 +8,7 @@ import { allSent, lastRequest, logged } from '../support/chat.ts'
 import { call, hangMidStream, startRig } from '../support/e2e.ts'
 import { journalFiles } from '../support/in-process.ts'
 import { cli } from '../support/panel.ts'
-import { exchange, turnFrom } from '../support/remote.ts'
+import { answerCard, exchange, turnFrom } from '../support/remote.ts'
 
 const start = (config = {}) => startRig({ config: { language: 'en', ...config } })
 
@@ -51,9 +51,8 @@ it('writes a file only after /yes', async () => {
   const write = { file_path: path, content: 'noted', sandbox_permissions: 'workspace-write', justification: 'Notes' }
   rig.model.on('note', call('write', write), 'Written.')
   await exchange(rig.phone, 'note', '笔记.txt')
-  await allSent(rig)
   expect(existsSync(path)).toBe(false)
-  await exchange(rig.phone, '/yes', 'Written.')
+  await answerCard(rig, '/yes', 'Written.')
   expect(readFileSync(path, 'utf8')).toBe('noted')
 })
 
