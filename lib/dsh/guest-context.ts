@@ -36,6 +36,7 @@ const RULES: Named = { name: 'wechat-queue:guest', order: 20_000, text: GUEST_RU
 const PROMPT_PARTS = [
   'harness:identity',
   'plan:policy',
+  'plan:status',
   'sandbox:policy',
   'working-directory:current',
   'wechat-queue',

@@ -179,7 +179,7 @@ async function guestOnNewestHost() {
   await vi.waitFor(() => expect(guard).toHaveBeenCalled())
   async function step() {
     ctx.emit('session/event', agent.session, { type: 'turn/start' })
-    const sections = ['tool:read', 'memory'].map((name, order) => ({ name, order, text: name }))
+    const sections = ['plan:status', 'memory'].map((name, order) => ({ name, order, text: name }))
     const assembly = { sections, contexts: [] }
     const assembled = await ctx.waterfall('system-prompt/assemble', assembly, { agent }, async () => assembly)
     for (const { name, order, text } of assembled.sections) {
@@ -199,9 +199,9 @@ it('hides from a guest the tools that a host without `schemas` lists', async () 
 
 it('withdraws the sections of a guest’s former level, where leaving one out keeps it in force', async () => {
   const { guest, step } = await guestOnNewestHost()
-  expect(await step()).toEqual(['tool:read', 'wechat-queue:guest'])
+  expect(await step()).toEqual(['plan:status', 'wechat-queue:guest'])
   guest.hasFullTools = true
-  expect(await step()).toEqual(['tool:read', 'memory'])
+  expect(await step()).toEqual(['plan:status', 'memory'])
   guest.hasFullTools = false
-  expect(await step()).toEqual(['tool:read', 'wechat-queue:guest'])
+  expect(await step()).toEqual(['plan:status', 'wechat-queue:guest'])
 })

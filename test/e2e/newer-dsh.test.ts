@@ -83,7 +83,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     await rig.ask('remind me')
     const { sessionId, system } = rig.model.requests.at(-1)!
     expect(system).toContain('this_session')
-    expect(system).not.toContain('Link files by absolute path')
+    expect(system).not.toContain('clickable in Web')
 
     await rig.stop()
     rig.model.on('Time for tea', 'Tea is ready.')

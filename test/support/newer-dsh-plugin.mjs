@@ -2,15 +2,7 @@
 // A test brings a fault about by creating a file of that name in the DSH home.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 
-export const inject = [
-  'agents',
-  'agentPresets',
-  'credentials',
-  'sessionQuery',
-  'systemPrompt',
-  'tools',
-  'userQuestions',
-]
+export const inject = ['agents', 'agentPresets', 'credentials', 'sessionQuery', 'tools', 'userQuestions']
 
 const failure = (fields) => Object.assign(new Error('Refused by a newer DSH'), fields)
 const isBridge = (hook) => hook.ctx.fiber.name === 'wechat-queue'
