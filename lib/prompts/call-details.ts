@@ -12,8 +12,8 @@ const COMPARING_MS = 40
 
 /** These say nothing about what the call does, or are shown elsewhere on the card. */
 const UNSHOWN = ['description', 'justification', 'sandbox_permissions', 'timeoutMs', 'timeout_ms']
-/** The command, program or path, which needs no label. */
-const SUBJECTS = ['command', 'code', 'file_path', 'path']
+/** The command, program, patch or path, which needs no label. */
+const SUBJECTS = ['command', 'code', 'input', 'file_path', 'path']
 const BEFORE = ['old_string', 'old_str']
 const AFTER = ['new_string', 'new_str', 'content', 'file_text']
 

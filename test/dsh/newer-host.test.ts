@@ -5,6 +5,7 @@ import { confineGuests } from '../../lib/dsh/guest-limits.ts'
 import { Host } from '../../lib/dsh/host.ts'
 import { sessionPrefix } from '../../lib/dsh/session-ids.ts'
 import { rootContext } from '../../lib/dsh/versions.ts'
+import { detailsOf } from '../../lib/prompts/call-details.ts'
 import { ANSWERED_AT_DESKTOP, PromptRegistry } from '../../lib/prompts/registry.ts'
 import { Log } from '../../lib/store/log.ts'
 
@@ -160,6 +161,11 @@ it('does not take the end of a question’s countdown for an answer at the deskt
   await expect(asking).rejects.toMatchObject({ code: 'ASK_TIMED_OUT' })
   expect(prompts.first('ours')).toBeUndefined()
   expect(signal.reason).not.toBe(ANSWERED_AT_DESKTOP)
+})
+
+it('shows the patch of `apply_patch` on its card line by line', async () => {
+  const input = '*** Begin Patch\n*** Update File: a.txt\n-old\n+new\n*** End Patch'
+  expect(await detailsOf({ input, justification: 'Tidy up' })).toBe(input)
 })
 
 /** A guest's agent on a host that lists tools by `getAll`, and keeps each section until it is given empty. */
