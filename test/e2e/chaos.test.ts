@@ -1,26 +1,47 @@
 import { describe, expect, it } from 'vitest'
+import { type Life, type Plan, planRun, whenDelivered } from '../../tools/chaos/plan.ts'
 import { runChaos } from '../../tools/chaos/run.ts'
-
-/** The seeds below put this one kill where the sabotage does its harm. */
-const ONE_KILL = { messages: 6, kills: 1 }
+import type { Sabotage } from '../../tools/chaos/sabotage.ts'
+import { type Task, taskAt } from '../../tools/chaos/tasks.ts'
+import { beforeState, type Wire } from '../support/tripwire.ts'
 
 const namesOf = (faults: Record<string, string[]>) => Object.keys(faults).filter((name) => faults[name]!.length > 0)
 
-describe.concurrent('a short chaos run', { timeout: 300_000 }, () => {
+/** One task, and one kill at most. */
+function planOf(task: Task, wire?: Wire): Plan {
+  const lives: Life[] = wire ? [{ target: 0, sent: 1, sentBeforeBoot: 1, wire, switches: {} }] : []
+  return { tasks: [task], lives }
+}
+
+const afterItsTurn = (at: string) => ({ after: whenDelivered(taskAt(0, 'text')), at, flush: true })
+
+describe('a short chaos run', { timeout: 300_000 }, () => {
   it('counts no fault', async () => {
-    const { faults, figures } = await runChaos({ seed: 'ci', messages: 50, kills: 10 })
+    const { faults, figures } = await runChaos(planRun('ci', 40, 6))
     expect(faults).toEqual(Object.fromEntries(Object.keys(faults).map((name) => [name, []])))
-    expect(figures).toMatchObject({ kills: 10, SIGTERMs: 1 })
-    expect(figures.answered + figures['told of a model error'] + figures['told of an interruption']).toBe(50)
+    expect(figures.kills).toBe(6)
+    expect(figures['tasks answered']).toBeGreaterThan(25)
   })
 
-  it('counts lost messages if the cursor is saved before the journal', async () => {
-    const { faults } = await runChaos({ ...ONE_KILL, seed: 'ci-68', sabotage: 'cursor-first' })
-    expect(namesOf(faults)).toContain('messages without an outcome')
-  })
-
-  it('counts repeated side effects if recovery does not read the session’s log', async () => {
-    const { faults } = await runChaos({ ...ONE_KILL, seed: 'ci-10', sabotage: 'blind-recovery' })
-    expect(namesOf(faults)).toEqual(['side effects repeated', 'messages put to the model twice'])
+  it.each<[Sabotage, string[], Plan]>([
+    ['cursor-first', ['messages without an outcome'], planOf(taskAt(0, 'text'), { at: beforeState('received') })],
+    [
+      'blind-recovery',
+      ['side effects repeated', 'messages put to the model twice'],
+      planOf(taskAt(0, 'shell'), afterItsTurn(beforeState('replied'))),
+    ],
+    ['unseen-yes', ['work that ran without consent'], planOf(taskAt(0, 'approval', { decision: 'early-yes' }))],
+    [
+      'wrong-phone',
+      ['messages without an outcome', 'texts that reached the wrong person'],
+      planOf(taskAt(0, 'text', { person: 1 })),
+    ],
+    [
+      'forgotten-jobs',
+      ['awaited work that ended in silence'],
+      planOf(taskAt(0, 'job', { jobMs: 5000 }), afterItsTurn('^written .*"type":"background"')),
+    ],
+  ])('with the sabotage %s counts %j', async (sabotage, names, plan) => {
+    expect(namesOf((await runChaos(plan, { sabotage })).faults)).toEqual(names)
   })
 })

@@ -1,14 +1,20 @@
 // A plugin row that ends its own DSH at an exact moment. tripwire.ts describes the moments and passes the wire in.
+// `BUSY_FILES`, as `{ at, forMs }`, makes the bridge's own file operations fail with EBUSY for a while from a moment on.
+import fs from 'node:fs'
 import { open } from 'node:fs/promises'
+import { syncBuiltinESMExports } from 'node:module'
 
 const JOURNAL_LINE = /^\{"v":\d+,"n":/
 const wire = JSON.parse(process.env.TRIPWIRE ?? 'null')
+const busy = JSON.parse(process.env.BUSY_FILES ?? 'null')
 const never = new Promise(() => {})
 let context
 let isArmed = !wire?.after
 let isTripped = false
+let busyUntil = busy?.at === '' ? 'first use' : undefined
 
 function trips(moment) {
+  if (busy && new RegExp(busy.at, 's').test(moment)) busyUntil ??= 'first use'
   if (isTripped) return false
   isArmed ||= new RegExp(wire.after, 's').test(moment)
   return (isTripped = isArmed && new RegExp(wire.at, 's').test(moment))
@@ -56,9 +62,36 @@ function watchNetwork() {
   }
 }
 
+/** The error for a file operation that the bridge makes now, if its files are busy. */
+function busyError(operation) {
+  if (busyUntil === undefined || performance.now() > busyUntil) return undefined
+  const error = Object.assign(new Error(`EBUSY: resource busy or locked, ${operation}`), { code: 'EBUSY' })
+  if (!/dsh-wechat-queue.dist/.test(error.stack)) return undefined
+  if (busyUntil === 'first use') busyUntil = performance.now() + busy.forMs
+  console.log('a file was busy')
+  return error
+}
+
+/** These are what Windows refuses while a virus scanner or a backup holds a file. */
+function watchFiles() {
+  for (const name of ['open', 'readFile', 'writeFile', 'copyFile', 'rename', 'rm', 'unlink', 'truncate']) {
+    const [promised, withCallback] = [fs.promises[name], fs[name]]
+    fs.promises[name] = (...args) => {
+      const error = busyError(name)
+      return error ? Promise.reject(error) : promised(...args)
+    }
+    fs[name] = (...args) => {
+      const error = busyError(name)
+      return error ? process.nextTick(args.at(-1), error) : withCallback(...args)
+    }
+  }
+  syncBuiltinESMExports()
+}
+
 if (wire) {
   await watchJournal()
   watchNetwork()
+  if (busy) watchFiles()
 }
 
 export const inject = ['agents', 'sessions']

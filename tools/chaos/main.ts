@@ -1,6 +1,7 @@
 // `npm run chaos`: kills the real DSH again and again while messages flow, and counts what went wrong.
 import { randomBytes } from 'node:crypto'
 import { parseArgs } from 'node:util'
+import { planRun } from './plan.ts'
 import { DISPUTED, runChaos } from './run.ts'
 import { SABOTAGES } from './sabotage.ts'
 
@@ -64,15 +65,13 @@ if (help) {
 const flags = Object.entries(options).flatMap(([name, value]) => (value ? `--${name} ${value}` : []))
 console.log(`npm run chaos -- ${flags.join(' ')}`)
 
+const perHome = (total: number) => Math.ceil(total / HOMES)
 const startedAt = performance.now()
 const runs = await Promise.all(
   Array.from({ length: HOMES }, (_, home) =>
-    runChaos({
+    runChaos(planRun(`${options.seed}/${home}`, perHome(options.messages), perHome(options.kills)), {
       ...options,
       keep,
-      seed: `${options.seed}/${home}`,
-      messages: Math.ceil(options.messages / HOMES),
-      kills: Math.ceil(options.kills / HOMES),
       onLife: () => process.stderr.write('.'),
     }),
   ),

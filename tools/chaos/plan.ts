@@ -1,19 +1,8 @@
-// What a seed stands for: the messages, the moment of each kill, and the server's mood in between.
+// What a seed stands for: the messages, the moment of each kill, and what else goes wrong in between.
 import { hash } from 'node:crypto'
 import { afterState, atEvent, beforeState, type Wire } from '../../test/support/tripwire.ts'
 import type { Switches } from '../../test/support/wechat/index.ts'
-
-export type Kind = 'text' | 'shell' | 'long' | 'file-in' | 'file-out' | 'model-error'
-
-export interface Task {
-  /** Names it in the message, the answer, a notice and the side effect. */
-  tag: string
-  /** The WeChat id of its text. The two numbers below are free for a command and an attachment ahead of it. */
-  id: bigint
-  kind: Kind
-  /** A command that the user sends just before it. */
-  command?: string
-}
+import { DECISIONS, type Kind, PEOPLE, type Task, taskAt } from './tasks.ts'
 
 export const MISHAPS = [
   'poll-dropped',
@@ -23,12 +12,13 @@ export const MISHAPS = [
   'download-dropped',
   'upload-500',
 ] as const
+export const DAMAGES = ['deleted', 'torn', 'garbled'] as const
 
 /** One DSH process, from its boot to its end. */
 export interface Life {
   /** The index of the task at which it ends. */
   target: number
-  /** How many tasks the user has sent by then, and how many of these before the boot. */
+  /** How many tasks may have been sent by then, and how many of these before the boot. */
   sent: number
   sentBeforeBoot: number
   wire: Wire
@@ -36,14 +26,28 @@ export interface Life {
   mishap?: (typeof MISHAPS)[number]
   /** The configuration is edited this long after the boot. */
   reloadAfterMs?: number
+  /** The process is suspended, this long after the boot. */
+  sleep?: { afterMs: number; forMs: number }
+  /** From this moment on, the bridge finds its files busy for a while. */
+  busy?: { at: string; forMs: number }
+  /** What has become of the checkpoint before the boot. */
+  checkpoint?: (typeof DAMAGES)[number]
+  /** The index of the person who scans a new code. */
+  newLogin?: number
+  /** Someone types at the desktop, in a session that no phone follows. */
+  desktopTurn?: boolean
 }
 
-export const hasEffect = ({ kind }: Task) => kind === 'shell' || kind === 'file-out'
+export interface Plan {
+  tasks: Task[]
+  lives: Life[]
+}
 
-const KINDS: Kind[] = ['text', 'text', 'shell', 'shell', 'shell', 'shell', 'long', 'file-in', 'file-out']
-const FIRST_ID = 7_400_000_000_000_000_000n
+const ANYONES: Kind[] = ['text', 'text', 'long', 'file-in', 'file-out', 'model-error', 'question', 'stop', 'steer']
+const OWNERS: Kind[] = [...ANYONES, ...Array<Kind>(5).fill('shell'), 'approval', 'approval', 'approval', 'job', 'job']
+const GUESTS: Kind[] = [...ANYONES, 'text', 'shell']
 /** A fresh conversation now and then keeps the model's requests, and so the run, short. */
-const TASKS_PER_CONVERSATION = 25
+const TASKS_PER_CONVERSATION = 15
 
 const TURN_MOMENTS = [
   ...['delivered', 'running', 'replied'].flatMap((state) => [beforeState(state), afterState(state)]),
@@ -61,6 +65,25 @@ const INTAKE_MOMENTS = [
   afterState('received'),
   '^(response download|written .*"state":"queued")',
 ]
+const around = (pattern: string) => [`^write .*${pattern}`, `^written .*${pattern}`]
+const PROMPT_MOMENTS = [...TOOL_MOMENTS, ...around('"event":"shown"'), ...around('"kind":"control"')]
+/** The moments that only some kinds of task have. */
+const OWN_MOMENTS: Partial<Record<Kind, string[]>> = {
+  shell: TOOL_MOMENTS,
+  'file-out': TOOL_MOMENTS,
+  approval: PROMPT_MOMENTS,
+  question: PROMPT_MOMENTS,
+  'model-error': [...around('"state":"failed"'), ...around('"text":"/retry')],
+  stop: [...around('"state":"stopped"'), atEvent('turn/end')],
+  steer: [...around('"kind":"steer"'), ...around('"joins"'), atEvent('user/message', 'note\\d')],
+  job: [
+    atEvent('tool/result'),
+    ...around('"type":"background"'),
+    ...around('"kind":"turn"'),
+    atEvent('user/message', 'tool-jobs'),
+    atEvent('assistant/chunk', 'job\\d+ part'),
+  ],
+}
 
 /** Behaviours of the server that a client can survive. */
 const MOODS: Partial<Switches>[] = [
@@ -92,29 +115,34 @@ function dice(seed: string) {
 
 type Dice = ReturnType<typeof dice>
 
-function planTask(index: number, { share, pick }: Dice): Task {
+function planTask(index: number, { share, below, pick }: Dice): Task {
+  const person = share() < 0.6 ? 0 : 1 + below(PEOPLE.length - 1)
   const chatter = share() < 0.1 ? pick(['/status', '/next', '/queue']) : undefined
-  return {
-    tag: `task${String(index).padStart(5, '0')}`,
-    id: FIRST_ID + BigInt(index * 3),
-    kind: share() < 0.03 ? 'model-error' : pick(KINDS),
-    command: index % TASKS_PER_CONVERSATION === TASKS_PER_CONVERSATION - 1 ? '/new' : chatter,
-  }
+  return taskAt(index, pick(person === 0 ? OWNERS : GUESTS), {
+    person,
+    command: below(TASKS_PER_CONVERSATION) === 0 ? '/new' : chatter,
+    decision: pick(DECISIONS),
+    retries: share() < 0.6,
+    jobMs: below(500),
+  })
 }
 
+export const whenDelivered = ({ id }: Task) => `^write .*"id":"${id}","state":"delivered"`
+
 function planWire(task: Task, { share, below, pick }: Dice): Wire {
-  const after = `^write .*"id":"${task.id}","state":"delivered"`
+  const after = whenDelivered(task)
   const way = share()
-  if (way < 0.3) return { after, at: '', delayMs: 1 + below(80) }
-  const moments = hasEffect(task) && share() < 0.4 ? TOOL_MOMENTS : TURN_MOMENTS
-  const wire = way < 0.45 ? { at: pick(INTAKE_MOMENTS) } : { after, at: pick(moments), flush: share() < 0.5 }
+  if (way < 0.25) return { after, at: '', delayMs: 1 + below(150) }
+  const moments = (share() < 0.6 && OWN_MOMENTS[task.kind]) || TURN_MOMENTS
+  const wire = way < 0.37 ? { at: pick(INTAKE_MOMENTS) } : { after, at: pick(moments), flush: share() < 0.5 }
   return { ...wire, tear: wire.at.startsWith('^write ') && share() < 0.4 ? share() : undefined }
 }
 
-/** Beside the kills, one life in ten ends by SIGTERM and one in ten has its configuration edited. */
-export function planRun(seed: string, messages: number, kills: number) {
+/** Beside the kills, one life in ten ends by SIGTERM. */
+export function planRun(seed: string, messages: number, kills: number): Plan {
   const die = dice(seed)
   const { share, below, pick } = die
+  const sometimes = <T>(chance: number, value: T) => (share() < chance ? value : undefined)
   const tasks = Array.from({ length: messages }, (_, index) => planTask(index, die))
   const ends = Array.from({ length: kills + Math.floor(kills / 10) }, (_, index) => ({
     target: below(messages),
@@ -133,8 +161,13 @@ export function planRun(seed: string, messages: number, kills: number) {
         sentBeforeBoot: before + below(sent - before + 1),
         wire: isKill ? wire : { ...wire, tear: undefined, signal: 'SIGTERM' },
         switches: pick(MOODS),
-        mishap: share() < 0.25 ? pick(MISHAPS) : undefined,
-        reloadAfterMs: share() < 0.1 ? below(200) : undefined,
+        mishap: sometimes(0.25, pick(MISHAPS)),
+        reloadAfterMs: sometimes(0.1, below(200)),
+        sleep: sometimes(0.1, { afterMs: below(100), forMs: 200 + below(2800) }),
+        busy: sometimes(0.2, { at: pick(['', ...INTAKE_MOMENTS, ...TURN_MOMENTS]), forMs: 20 + below(400) }),
+        checkpoint: sometimes(0.2, pick(DAMAGES)),
+        newLogin: sometimes(0.1, below(PEOPLE.length)),
+        desktopTurn: sometimes(0.15, true),
       }
     })
   return { tasks, lives }

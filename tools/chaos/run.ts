@@ -1,15 +1,20 @@
 // One chaos run on one DSH home: the lives of a plan, a last one that finishes the work, and the audit.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createRig, type Rig } from '../../test/support/rig.ts'
 import { startWired, TRIPWIRE } from '../../test/support/tripwire.ts'
-import type { Endpoint, Reply, Switches } from '../../test/support/wechat/index.ts'
+import type { Switches } from '../../test/support/wechat/index.ts'
 import { strictDefaults } from '../../test/support/wechat/switches.ts'
-import { EFFECTS_FILE, scriptedAgent, send, TAG } from './actors.ts'
-import { audit, isFinished } from './audit.ts'
-import { type Life, planRun } from './plan.ts'
+import { scriptedAgent } from './agent.ts'
+import { audit } from './audit.ts'
+import { attendDesktop, typeAtDesktop } from './desktop.ts'
+import { marksIn } from './marks.ts'
+import { damageCheckpoint, failOneCall, filesOf, suspend } from './mishaps.ts'
+import type { Life, Plan } from './plan.ts'
 import { sabotage, type Sabotage } from './sabotage.ts'
+import { EFFECTS_FILE, label, PEOPLE } from './tasks.ts'
+import { nothingDone, User } from './user.ts'
 
 /** Behaviours that some reports ascribe to the server, and that no client can survive. */
 export const DISPUTED = {
@@ -18,12 +23,9 @@ export const DISPUTED = {
 } satisfies Record<string, Partial<Switches>>
 
 export interface RunOptions {
-  seed: string
-  messages: number
-  kills: number
   sabotage?: Sabotage
   disputed?: keyof typeof DISPUTED
-  /** Leaves the home on disk. */
+  /** Leaves the home on disk, with what the phones show and the model was asked. */
   keep?: boolean
   onLife?: () => void
 }
@@ -31,128 +33,203 @@ export interface RunOptions {
 const QUIET_MS = 300
 /** Only this much time without any progress counts as a jam. */
 const JAM_MS = 40_000
+const ENDS = ['replied', 'failed', 'timeout', 'stopped']
 
-const FAILED_CALLS: Record<Exclude<Life['mishap'], 'send-refused' | undefined>, [Endpoint, Reply]> = {
-  'poll-dropped': ['getupdates', { drop: true }],
-  'poll-500': ['getupdates', { status: 500 }],
-  'send-500': ['sendmessage', { status: 500 }],
-  'download-dropped': ['download', { drop: true }],
-  'upload-500': ['upload', { status: 500 }],
+/** Whether nothing can be finished as long as the server behaves like this. */
+const blocksWork = ({ loggedOut, stall, burstPenalty, sendAnswer }: Partial<Switches>) =>
+  loggedOut || stall?.download || stall?.sendmessage || burstPenalty || /drop|empty-body/.test(sendAnswer ?? '')
+
+/** What the journal says of the work. It only tells the run when to go on. */
+function progressOf(rig: Rig) {
+  const journal = rig.journal()
+  const states = new Map<string, string>(journal.flatMap(({ id, state }) => (state ? [[id, state]] : [])))
+  const jobs = new Map(journal.flatMap(({ type, session, work }) => (type === 'background' ? [[session, work]] : [])))
+  const ended = new Set([...states.keys()].filter((id) => ENDS.includes(states.get(id)!)))
+  return { journal, states, ended, isFinished: ended.size === states.size && [...jobs.values()].flat().length === 0 }
 }
 
-/** Makes one call go wrong. Gives the way to call that off. */
-function arrange({ wechat }: Rig, mishap: NonNullable<Life['mishap']>) {
-  const [endpoint, reply] = mishap === 'send-refused' ? (['sendmessage'] as const) : FAILED_CALLS[mishap]
-  const remove = wechat.intercept(endpoint, async ({ proceed }) => {
-    remove()
-    if (reply) return reply
-    wechat.switches.refuseSends = true
-    return proceed().finally(() => (wechat.switches.refuseSends = false))
-  })
-  return remove
-}
-
-function journalSize({ dataDir }: Rig) {
-  const names = existsSync(dataDir) ? readdirSync(dataDir).filter((name) => name.endsWith('.jsonl')) : []
-  return names.reduce((size, name) => size + statSync(join(dataDir, name)).size, 0)
-}
-
-/** Waits until DSH has ended, or the journal has stopped growing for good. `isDone` can tell that early. */
+/** Waits until DSH has ended or, with the journal at rest, `isDone` says so. Gives false after a jam. */
 async function rest(rig: Rig, isDone: () => unknown) {
+  const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0
   for (let size = -1, since = 0, looks = 1; rig.dsh.alive; await sleep(20)) {
-    const now = journalSize(rig)
+    const now = filesOf(rig, /^queue-.*\.jsonl$/).reduce((sum, path) => sum + sizeOf(path), 0)
     const quietMs = performance.now() - since
     if (now !== size) [size, since, looks] = [now, performance.now(), 1]
-    else if (quietMs > JAM_MS) return
+    else if (quietMs > JAM_MS) return false
     else if (quietMs > QUIET_MS * looks) {
-      if (isDone()) return
+      if (isDone()) break
       looks++
     }
   }
+  return true
 }
 
-export async function runChaos(options: RunOptions) {
-  const { tasks, lives } = planRun(options.seed, options.messages, options.kills)
-  const rig = await createRig({ boot: false, plugins: [TRIPWIRE], config: { language: 'en', sendIntervalMs: 0 } })
-  const { phone, wechat } = rig
-  const agent = scriptedAgent(tasks)
-  const ids: string[] = []
-  const events = { kills: 0, 'of these, with the bridge at rest': 0, SIGTERMs: 0, reloads: 0 }
+export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {}) {
+  const config = { language: 'en', sendIntervalMs: 0, allowFrom: PEOPLE.slice(1) }
+  const rig = await createRig({ boot: false, plugins: [TRIPWIRE], config })
+  const { model, wechat } = rig
+  const phones = PEOPLE.map((id) => wechat.phoneOf(id))
+  const deeds = nothingDone()
+  const users = phones.map((phone) => new User(phone, tasks, deeds))
+  const effectsPath = join(rig.workspace, EFFECTS_FILE)
+  const agent = scriptedAgent(tasks, {
+    effectsPath,
+    process: () => rig.processes.length,
+    onWorking: (task) => users[task.person]!.onWorking(task),
+    noticed: (task) => users[task.person]!.noticed(task),
+  })
+  const events = {
+    kills: 0,
+    'of these, with the bridge at rest': 0,
+    SIGTERMs: 0,
+    reloads: 0,
+    sleeps: 0,
+    'spells of busy files': 0,
+    'checkpoints damaged': 0,
+    'new logins': 0,
+    'turns typed at the desktop': 0,
+    'cards answered at the desktop': 0,
+  }
   const crashes: string[] = []
+  const jams: string[] = []
   let sent = 0
+  let newLogin: number | undefined
+  let nudgedAt = ''
 
   const setMood = (switches: Partial<Switches>) =>
     Object.assign(wechat.switches, strictDefaults(), switches, options.disputed && DISPUTED[options.disputed])
-  const sendNext = () => ids.push(...send(phone, tasks[sent++]!))
+  const sendNext = () => users[tasks[sent]!.person]!.send(tasks[sent++]!)
   /** A poll that the server holds open shows that it has nothing more to hand out. */
-  const isIdle = () => wechat.requestsTo('getupdates').at(-1)?.reply === undefined && isFinished(rig.journal())
+  const isPolling = () => wechat.requestsTo('getupdates').at(-1)?.reply === undefined
+  const isIdle = () => isPolling() && progressOf(rig).isFinished
+  const attend = () => attendDesktop(rig.dsh, tasks, deeds, () => events['cards answered at the desktop']++)
+  /** Changes whenever the work gets on, and not through a /next that finds nothing. */
+  const headway = () =>
+    [rig.processes, model.requests, ...phones.map(({ texts }) => texts.flatMap(marksIn))]
+      .map(({ length }) => length)
+      .join()
 
-  async function live({ target, wire, switches, mishap, reloadAfterMs, ...user }: Life) {
+  /** People who have heard nothing ask for what is held back. Gives whether that is worth a try. */
+  function nudge() {
+    if (nudgedAt === headway()) return false
+    nudgedAt = headway()
+    for (const user of users) user.say('/next')
+    return true
+  }
+
+  /** What is left with a bot that has ended is lost at WeChat, so the scan waits until nothing is. */
+  function scanAgain() {
+    const { states } = progressOf(rig)
+    if (!deeds.ids.every((id) => states.has(id))) return
+    const { botId, token } = wechat.rebind(PEOPLE[0])
+    rig.env.DSH_WECHAT_QUEUE_TOKEN = `${botId}:${token}`
+    events['new logins']++
+    newLogin = undefined
+  }
+
+  async function live(life: Life, index: number) {
+    const { target, wire, switches, mishap, reloadAfterMs } = life
     setMood(switches)
+    if (life.checkpoint && damageCheckpoint(rig, life.checkpoint, target)) events['checkpoints damaged']++
+    newLogin ??= life.newLogin
+    if (newLogin !== undefined) scanAgain()
     const calls = wechat.requests.length
-    const callOff = mishap && arrange(rig, mishap)
-    while (sent < user.sentBeforeBoot) sendNext()
+    const callOff = mishap && failOneCall(rig, mishap)
+    while (sent < life.sentBeforeBoot) sendNext()
     // With its task behind it already, the wire is live from the start: that is a crash during recovery.
-    const isPast = (agent.seen.asked.at(-1) ?? '') >= tasks[target]!.tag
+    const isPast = agent.seen.asked.includes(tasks[target]!.tag)
+    rig.env.BUSY_FILES = life.busy && JSON.stringify(life.busy)
     await startWired(rig, isPast && wire.after ? { ...wire, after: '^write ' } : wire)
-    for (; sent < user.sent; await sleep(5)) sendNext()
+    if (rig.dsh.alive) attend()
+    const asleep = life.sleep && suspend(rig, life.sleep)
+    if (life.desktopTurn && rig.dsh.alive) void typeAtDesktop(rig.dsh, rig.workspace, label('desk', index))
+    for (; sent < life.sent; await sleep(5)) sendNext()
+    if (await asleep) events.sleeps++
     if (reloadAfterMs !== undefined && (await sleep(reloadAfterMs, rig.dsh.alive))) {
       await rig.configure({ busyNoticeMs: 100_000 + ++events.reloads })
     }
     // The wire is out of reach once all is done, or while the server lets nothing be done.
-    const isBlocked = switches.loggedOut || switches.stall?.download
+    const isBlocked = blocksWork(switches)
     const hasPolled = () => wechat.requests.slice(calls).some(({ endpoint }) => endpoint === 'getupdates')
-    await rest(rig, () => hasPolled() && (isBlocked || isIdle()))
+    const isDone = () => {
+      if (!hasPolled() || isBlocked) return hasPolled()
+      const isOver = isIdle()
+      return isOver && !users.some((user) => user.hasUnsent) ? true : !nudge() && isOver
+    }
+    if (!(await rest(rig, isDone))) jams.push(`life ${index}`)
     if (rig.dsh.alive && !wire.signal) events['of these, with the bridge at rest']++
     await (wire.signal ? rig.stop() : rig.kill())
     events[wire.signal ? 'SIGTERMs' : 'kills']++
+    if (rig.dsh.output.includes('a file was busy')) events['spells of busy files']++
     if (rig.dsh.exit !== (wire.signal ? 0 : 'SIGKILL')) crashes.push(`${rig.dsh.exit}: ${rig.dsh.output}`)
     callOff?.()
     options.onLife?.()
   }
 
-  /** Asks for what is held back until the bridge says that nothing runs, waits or is held. */
+  /** Runs on until nothing runs or waits, and asking for what is held back brings nothing. */
   async function drain() {
     setMood({})
     while (sent < tasks.length) sendNext()
+    rig.env.BUSY_FILES = undefined
     await rig.start()
-    for (let marks = 0, since = performance.now(); rig.dsh.alive;) {
-      const wasIdle = isIdle()
-      const id = phone.say('/next')
-      await rest(rig, isIdle)
-      // It has a reply of its own only when it finds nothing to release.
-      if (wasIdle && rig.journal().some((line) => line.id === id && line.out)) return
-      const shown = phone.texts.filter((text) => TAG.test(text)).length
-      if (shown > marks) [marks, since] = [shown, performance.now()]
-      if (performance.now() - since > JAM_MS) return
+    attend()
+    const isDone = () => {
+      const before = deeds.ids.length
+      if (!isIdle() || nudge()) return void nudge()
+      // After a nudge, the last thing on each phone is the reply that nothing is held.
+      if (!phones.every(({ texts }) => texts.at(-1)?.includes('No replies are waiting'))) {
+        for (const user of users) user.say('/next')
+      } else for (const user of users) user.goOn()
+      return deeds.ids.length === before
     }
-    crashes.push(`${rig.dsh.exit}: ${rig.dsh.output}`)
+    if (!(await rest(rig, isDone))) jams.push('the last life')
+    if (!rig.dsh.alive) crashes.push(`${rig.dsh.exit}: ${rig.dsh.output}`)
+  }
+
+  function keepEvidence() {
+    const lines = [
+      ...phones.flatMap(({ bubbles }, person) =>
+        bubbles.map(({ at, text, name }) => [at, `phone ${person}`, text ?? name] as const),
+      ),
+      ...model.requests.map(({ startedAt, step, prompt }) => [startedAt, `model step ${step}`, prompt] as const),
+    ].sort(([a], [b]) => a - b)
+    const text = lines.map(([at, who, what]) => `${new Date(at).toISOString()} ${who} ${JSON.stringify(what)}\n`)
+    writeFileSync(join(rig.home, 'transcript.txt'), text.join(''))
   }
 
   try {
     if (options.sabotage) sabotage(rig.home, options.sabotage)
-    rig.model.on(/./, agent.reply)
-    for (const life of lives) await live(life)
+    model.on(/./, agent.reply)
+    for (const [index, life] of lives.entries()) await live(life, index)
     await drain()
-    if (rig.model.errors.length > 0) throw rig.model.errors[0]
-    const effectsPath = join(rig.workspace, EFFECTS_FILE)
+    if (model.errors.length > 0) throw model.errors[0]
+    events['turns typed at the desktop'] = model.prompts.filter((prompt) => prompt.startsWith('desk')).length
     const effects = existsSync(effectsPath) ? readFileSync(effectsPath, 'utf8').trim().split(/\r?\n/) : []
-    const journal = rig.journal()
     const refusedUploads = wechat
       .requestsTo('getuploadurl')
       .flatMap(({ body, reply }) => ((reply?.json as { ret?: number } | undefined)?.ret ? body.rawfilemd5 : []))
-    const observed = { bubbles: phone.bubbles, seen: agent.seen, effects, refusedUploads, journal }
-    const { faults, outcomes } = audit({ tasks, ids, ...observed })
+    const bubbles = phones.map((phone) => phone.bubbles)
+    const { ended } = progressOf(rig)
+    const { faults, outcomes } = audit({
+      tasks,
+      deeds,
+      phones: bubbles,
+      seen: agent.seen,
+      effects,
+      refusedUploads,
+      ended,
+    })
     const figures = {
-      messages: ids.length,
+      messages: deeds.ids.length,
       'of these, tasks for the agent': tasks.length,
       ...events,
       'side effects': effects.length,
-      bubbles: phone.bubbles.length,
+      bubbles: bubbles.flat().length,
       ...outcomes,
     }
-    return { figures, faults: { ...faults, 'times that DSH ended by itself': crashes }, home: rig.home }
+    return { figures, faults: { ...faults, jams, 'times that DSH ended by itself': crashes }, home: rig.home }
   } finally {
-    await (options.keep ? rig.stopAll().then(() => Promise.all([wechat.close(), rig.model.close()])) : rig.close())
+    if (options.keep) keepEvidence()
+    await (options.keep ? rig.stopAll().then(() => Promise.all([wechat.close(), model.close()])) : rig.close())
   }
 }

@@ -3,12 +3,21 @@ import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from 'n
 import { join } from 'node:path'
 import manifest from '../../package.json' with { type: 'json' }
 import { profileOf } from '../../test/support/home.ts'
+import { OWNER } from '../../test/support/wechat/index.ts'
 
 export const SABOTAGES = {
   /** The cursor is saved before the messages are in the journal. */
   'cursor-first': [/(await this\.#handOver\(.*)(\n.*\n)(.*await this\.#moveCursor\(.*)/g, '$3$2$1'],
   /** Recovery hands a message over again without asking the session's log. */
   'blind-recovery': [/(function planRecovery\(.*\) \{)/g, '$1 return { action: "deliver-again" };'],
+  /** A /yes counts for a card that the phone did not show when it was written. */
+  'unseen-yes': [/^ {2}wasShownBy\(.*\) \{/gm, '$& return true;'],
+  /** /stop says that it has stopped a turn, which runs on. */
+  'empty-stop': [/^ {2}async cancel\(isStalled\) \{/gm, '$& return true;'],
+  /** Every answer goes to the owner. */
+  'wrong-phone': [/^async function replyFor\(\w+, (\w+), \w+\) \{/gm, `$& $1 = { ...$1, to: "${OWNER}" };`],
+  /** Nobody is told of a job that a restart has ended. */
+  'forgotten-jobs': [/^ {2}lostWorkNotice\(.*\) \{/gm, '$& return {};'],
 } as const
 
 export type Sabotage = keyof typeof SABOTAGES

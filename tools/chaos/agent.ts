@@ -1,0 +1,149 @@
+// The model of a chaos run. It does as it is told and takes no care: unless it sees that its command has succeeded
+// since it was last asked, it runs it. So only the bridge stands between a crash and a repeated side effect.
+import { readFileSync } from 'node:fs'
+import { bash, call, httpError, type ModelRequest, type Reply } from '../../test/support/model.ts'
+import { contentOf, deliverableOf, indexOf, labelOf, labelsIn, paragraphsOf, type Task } from './tasks.ts'
+
+/** How many steps a task that is to be steered waits for its note. */
+const STEPS_FOR_A_NOTE = 5
+
+export interface Seen {
+  /** The label of each task and note that was put to the model, in order. */
+  asked: string[]
+  /** The session in which each task was first asked. */
+  sessions: Map<string, string>
+  /** For each note and job that the model has heard of, the task in whose turn that was, if any. */
+  heardIn: Map<string, string | undefined>
+  /** Labels that turned up in another person's conversation, or as the answer to another question. */
+  strays: Set<string>
+  damagedAttachments: Set<string>
+}
+
+export interface Surroundings {
+  effectsPath: string
+  /** Differs from one DSH process to the next. */
+  process(): number
+  /** The model has begun on a task. */
+  onWorking(task: Task): void
+  /** Resolves once the phone says that the task was stopped, or has failed. */
+  noticed(task: Task): Promise<unknown>
+}
+
+export const nothingSeen = (): Seen => ({
+  asked: [],
+  sessions: new Map(),
+  heardIn: new Map(),
+  strays: new Set(),
+  damagedAttachments: new Set(),
+})
+
+const labelsOf = ({ content }: ModelRequest['messages'][number]) => labelsIn(JSON.stringify(content))
+const isTask = (label: string) => label.startsWith('task')
+
+function answerTo(task: Task): string[] {
+  const filler = { long: '很长的回答 and so on. '.repeat(12), 'file-out': `See deliverables/${deliverableOf(task)}` }
+  const words = task.kind === 'long' || task.kind === 'file-out' ? filler[task.kind] : 'Finished.'
+  return Array.from({ length: paragraphsOf(task) }, (_, n) => `(${task.tag} part ${n}) ${words}`)
+}
+
+/** The notes and finished jobs that no answer has mentioned yet. */
+function newsIn({ messages }: ModelRequest): string[] {
+  const labelsBy = (role: string) => messages.filter((message) => message.role === role).flatMap(labelsOf)
+  const told = new Set(labelsBy('assistant'))
+  return [...new Set(labelsBy('user'))].filter((label) => /^(note|job)/.test(label) && !told.has(label))
+}
+
+export function scriptedAgent(tasks: Task[], around: Surroundings) {
+  const seen = nothingSeen()
+  /** For each session of each process, the task whose tool call is out. */
+  const working = new Map<string, Task>()
+  const places = new Set<string>()
+  const taskOf = (label: string | undefined) => (label ? tasks[indexOf(label)] : undefined)
+  const effect = (label: string) => `echo ${label} >> ${around.effectsPath}; echo "ran $((1+1))"`
+  const askToRun = (label: string) =>
+    bash(effect(label), { sandbox_permissions: 'danger-full-access', justification: `For ${label}` })
+
+  /** Records what is new in a request, and gives the task whose turn it is. A job or a note may have a turn alone. */
+  function read({ prompts, sessionId, step }: ModelRequest, underWay: Task | undefined): Task | undefined {
+    const labels = prompts.map((prompt) => labelsIn(prompt)[0] ?? '')
+    const isFirstSight = (at: number) => !places.has(`${sessionId} ${at} ${labels[at]}`)
+    const isNew = (at: number) => isFirstSight(at) || (step === 0 && at === labels.length - 1)
+    const fresh = labels.filter((label, at) => label && isNew(at))
+    labels.forEach((label, at) => places.add(`${sessionId} ${at} ${label}`))
+    const person = taskOf(labels.find(Boolean))?.person
+    for (const label of prompts.flatMap(labelsIn)) if (taskOf(label)?.person !== person) seen.strays.add(label)
+
+    // Without a label, the last prompt asks to carry on with what came before it.
+    const latest = labels.findLast(Boolean) ?? ''
+    const carriedOn = isTask(latest) ? latest : seen.heardIn.get(latest)
+    const tag = fresh.findLast(isTask) ?? (labels.at(-1) ? underWay?.tag : carriedOn)
+    for (const label of fresh) {
+      if (!label.startsWith('job')) seen.asked.push(label)
+      if (!isTask(label)) seen.heardIn.set(label, tag)
+      else if (!seen.sessions.has(label)) seen.sessions.set(label, sessionId)
+    }
+    return taskOf(tag)
+  }
+
+  /** What the task needs before its answer, if anything. */
+  function nextStep(task: Task, request: ModelRequest, hasCalled: boolean): Reply | undefined {
+    const { tag, kind, person, jobMs = 0 } = task
+    const { messages, prompts, step } = request
+    const since = messages.findLastIndex((message) => message.role === 'user' && labelsOf(message).includes(tag))
+    const results = JSON.stringify(messages.slice(since).filter(({ role }) => role === 'tool'))
+    if (kind === 'steer') {
+      const waits = step < STEPS_FOR_A_NOTE && !seen.heardIn.has(labelOf('note', task))
+      return waits ? { ...call('get_goal'), delayMs: 30 * step } : undefined
+    }
+    for (const label of labelsIn(results)) {
+      if (label.startsWith('choice') && label !== labelOf('choice', task)) seen.strays.add(label)
+    }
+    if (hasCalled || /ran 2|started background job/i.test(results)) return undefined
+    const report = `deliverables/${deliverableOf(task)}`
+    switch (kind) {
+      case 'model-error':
+        return seen.asked.indexOf(tag) === seen.asked.lastIndexOf(tag) ? httpError(400) : undefined
+      case 'file-in': {
+        const path = /saved at (.*)\]/.exec(prompts.findLast((prompt) => prompt.includes(tag)) ?? '')?.[1]
+        if (!path || readFileSync(path, 'utf8') !== contentOf(task)) seen.damagedAttachments.add(tag)
+        return undefined
+      }
+      case 'file-out':
+        if (person > 0) return call('write', { file_path: report, content: `${tag}\n` })
+        return bash(`mkdir -p deliverables; echo ${tag} > ${report}; ${effect(tag)}`)
+      case 'shell':
+        return bash(effect(tag))
+      case 'approval':
+        return askToRun(tag)
+      case 'question':
+        return call('ask_user_question', { questions: [{ id: 'which', question: `Which one for ${tag}?` }] })
+      case 'stop':
+        return { ...bash(effect(tag)), before: around.noticed(task) }
+      case 'job':
+        return bash(`${effect(labelOf('job', task))}; sleep ${jobMs / 1000}`, { run_in_background: true })
+      default:
+        return undefined
+    }
+  }
+
+  function reply(request: ModelRequest): Reply {
+    const { prompt, sessionId, step } = request
+    // Nobody answers the card of a desktop turn, so its command must never run.
+    if (prompt.startsWith('desk')) return step === 0 && indexOf(prompt) % 2 ? askToRun(prompt) : { text: prompt }
+    const key = `${around.process()} ${sessionId}`
+    const lastCall = request.messages.findLast(({ role }) => role === 'assistant')?.tool_calls
+    // The call of a turn that was stopped never reaches the conversation, and gets no result.
+    const isBack = lastCall && (working.get(key)?.kind !== 'stop' || step > 0)
+    const underWay = isBack ? working.get(key) : undefined
+    const task = read(request, underWay)
+    const hasCalled = task === underWay && !(step === 0 && labelsIn(prompt).some(isTask))
+    const next = task && nextStep(task, request, hasCalled)
+    working.delete(key)
+    if (task) around.onWorking(task)
+    if (task && next?.calls) working.set(key, task)
+    const news = newsIn(request).map((label) => `(${label} part 0) Noted.`)
+    return next ?? { text: [...(task ? answerTo(task) : []), ...news].join('\n\n') || 'There is no task here.' }
+  }
+
+  return { seen, reply }
+}
