@@ -4,7 +4,7 @@ import type { Log } from '../store/log.ts'
 import { isPassing, retrying } from '../store/retry.ts'
 import { find, HostError, messageOf, need, type Agent, type ModelChoice } from './services.ts'
 import { resolveModel } from './models.ts'
-import { resolvePreset } from './presets.ts'
+import { mountPreset, resolvePreset } from './presets.ts'
 import { modelOf, presetOf, readSession, type StoredSession } from './session-log.ts'
 import { isOwnedElsewhere } from './versions.ts'
 
@@ -75,12 +75,11 @@ async function presetSetup(
   ctx: Context,
   id: string | undefined,
 ): Promise<{ preset?: string; setup: (agentCtx: Context) => Promise<void> }> {
-  const presets = find(ctx, 'agentPresets')
   const preset = await resolvePreset(ctx, id)
   return {
     preset,
     setup: async (agentCtx) => {
-      if (preset) await presets?.mount(agentCtx, preset)
+      if (preset) await mountPreset(ctx, agentCtx, preset)
     },
   }
 }

@@ -107,9 +107,12 @@ export class HostConversation implements Conversation {
     if (live?.number === number) {
       return this.#attach(live, async (result) => toReport(result, await this.#hasLaterRounds(live, result)))
     }
+    const result = resultOf(logged)
+    // The agent never read what began this turn, so it would carry on with the request before.
+    if (result.kind === 'interrupted' && logged.openers.length === 0) return { kind: 'unseen' }
     const isRound = (turn: LoggedTurn): boolean => originOf(turn.openers) === 'goal'
     const next = isRound(logged) ? findTurn(log, (turn) => turn.number <= number || isRound(turn)) : undefined
-    return { kind: 'ended', number, result: toReport(resultOf(logged), next !== undefined && next.number > number) }
+    return { kind: 'ended', number, result: toReport(result, next !== undefined && next.number > number) }
   }
 
   async agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]> {

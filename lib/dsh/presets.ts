@@ -13,3 +13,11 @@ export function resolvePreset(ctx: Context, id?: string): Promise<string | undef
     shouldRetry: ({ error }) => mayBeLoading(error),
   })
 }
+
+/** DSH does not say why it cannot read a preset's file, which may only be busy. Giving up would cost the conversation. */
+export async function mountPreset(ctx: Context, agentCtx: Context, id: string): Promise<void> {
+  await pRetry(() => find(ctx, 'agentPresets')?.mount(agentCtx, id), {
+    ...PATIENCE,
+    shouldRetry: ({ error }) => error.message.includes('cannot be read'),
+  })
+}

@@ -141,8 +141,7 @@ export class Lane {
     // Recovery decides about a message that was under way, and one notice should cover it and those behind it.
     if (!head?.attempt || this.#turnOf(head)?.isRunning) this.#stopStale()
     this.#steerFollowUps()
-    const isTaken = [...this.#turns].some(({ lead, signal }) => lead.arrival.kind !== 'turn' || signal.aborted)
-    if (isTaken) return
+    if ([...this.#turns].some(holdsUpMessages)) return
     const next = nextTurn(
       [...ledger.lane(this.#sender)].filter((record) => !this.#isJoining(record)),
       limits,
@@ -201,4 +200,9 @@ export class Lane {
     const id = this.#isJoining(record) ? record.attempt?.joins : leadOf(record)
     return this.turns.find(({ lead, records }) => lead.id === id || records.includes(record))
   }
+}
+
+/** Recovery may ask the agent to carry on with a turn of its own. A message that came between would be taken for that. */
+function holdsUpMessages({ lead: { arrival }, signal, isStarting }: Turn): boolean {
+  return arrival.kind !== 'turn' || signal.aborted || (isStarting && !arrival.watched)
 }

@@ -28,7 +28,7 @@ export interface TurnSetup extends OpeningSetup {
   replies: Replies
   /** Journals the work that goes on in a conversation after this turn. It is called within the write of the end. */
   noteBackground(sender: string, conversation: Conversation): void
-  /** The turn has begun to run, has ended, or has let go of its conversation. */
+  /** The turn is no longer starting, has ended, or has let go of its conversation. */
   onChange(turn: Turn): void
 }
 
@@ -73,6 +73,12 @@ export class Turn implements TurnEffects, TurnView {
 
   get isRunning(): boolean {
     return this.#actor.getSnapshot().matches({ active: { handedOver: 'running' } })
+  }
+
+  /** Whether its conversation is being opened, or the agent has yet to take what was handed over. */
+  get isStarting(): boolean {
+    const snapshot = this.#actor.getSnapshot()
+    return snapshot.matches({ active: 'opening' }) || snapshot.matches({ active: { handedOver: 'delivering' } })
   }
 
   get step(): Step | { kind: 'person' } {
@@ -192,6 +198,7 @@ export class Turn implements TurnEffects, TurnView {
     const imageProblem = this.#handle?.imageProblem
     this.#handle = undefined
     if (arrival.kind === 'turn') {
+      this.#setup.onChange(this)
       // An earlier turn of the same session may still be preparing its answer, which goes first.
       const earlier = [...ledger.open.values()].filter(
         (other) =>

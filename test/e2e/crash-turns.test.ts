@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { retry } from '../support/chat.ts'
 import {
@@ -100,6 +102,60 @@ describe.concurrent('kill -9 during a turn', () => {
     expect(endOf(rig, id)).toMatchObject({ state: 'failed', stage: 'recover' })
     const events = await rig.dsh.gui.history(rig.model.requests[0]!.sessionId)
     expect(events.filter(({ type }) => type === 'command/run')).toHaveLength(1)
+  })
+})
+
+describe.concurrent('kill -9 during a turn that the agent began', () => {
+  const JOB_NOTICE = /^background job/
+
+  /** The job ends once the turn that began it is over. */
+  async function runJob(env = {}) {
+    const rig = await startCrashRig({ plugins: [OBSTACLES] })
+    rig.model.on('build', bash('until [ -e done ]; do sleep 0.05; done', { run_in_background: true }), 'Started.')
+    rig.model.on(JOB_NOTICE, hang())
+    rig.model.on(CARRY_ON, 'Built.')
+    await rig.start(env)
+    await rig.ask('build')
+    writeFileSync(join(rig.workspace, 'done'), '')
+    return rig
+  }
+
+  it('carries on with that turn ahead of the message that waited behind it', async () => {
+    const rig = await runJob()
+    await rig.model.waitFor(JOB_NOTICE)
+    const id = rig.phone.say('next')
+    await rig.until(() => rig.states(id).includes('delivered'))
+    await rig.kill()
+    await rig.start()
+
+    expect(await settle(rig)).toEqual(['Started.', 'Built.', 'echo: next'])
+    expect(rig.model.prompts.slice(2)).toEqual([carryOn, 'next'])
+  })
+
+  it('says that it was cut off if the agent had not read what began it', async () => {
+    const rig = await runJob({
+      HOLD_TURN: '2',
+      TRIPWIRE: JSON.stringify({ at: '^written .*"kind":"turn"', flush: true }),
+    })
+    await rig.dsh.died()
+    await rig.start()
+
+    await rig.phone.waitFor(/Built|background task/)
+    expect(await settle(rig)).toEqual(['Started.', expect.stringContaining('The background task did not finish')])
+    expect(rig.model.prompts).toEqual(['build'])
+  })
+})
+
+describe('a restart while files are busy', () => {
+  it('keeps the conversation, though DSH cannot read its preset at first', async () => {
+    const rig = await startCrashRig({ boot: true })
+    await rig.ask('remember me')
+    await rig.stop()
+    await rig.start({ BUSY_FILES: JSON.stringify({ at: '', forMs: 1000, only: 'agent.cordis.yml' }) })
+
+    expect(await rig.ask('again')).toBe('echo: again')
+    expect(rig.model.requests.at(-1)?.prompts).toEqual(['remember me', 'again'])
+    expect(rig.dsh.output).toContain('a file was busy')
   })
 })
 

@@ -1,5 +1,6 @@
 // A plugin row that ends its own DSH at an exact moment. tripwire.ts describes the moments and passes the wire in.
-// `BUSY_FILES`, as `{ at, forMs }`, makes the bridge's own file operations fail with EBUSY for a while from a moment on.
+// `BUSY_FILES`, as `{ at, forMs }`, makes the file operations that the bridge causes fail with EBUSY for a while from a
+// moment on. With `only`, it is instead those on paths that end so, whoever causes them.
 import fs from 'node:fs'
 import { open } from 'node:fs/promises'
 import { syncBuiltinESMExports } from 'node:module'
@@ -63,10 +64,10 @@ function watchNetwork() {
 }
 
 /** The error for a file operation that the bridge makes now, if its files are busy. */
-function busyError(operation) {
+function busyError(operation, path) {
   if (busyUntil === undefined || performance.now() > busyUntil) return undefined
   const error = Object.assign(new Error(`EBUSY: resource busy or locked, ${operation}`), { code: 'EBUSY' })
-  if (!/dsh-wechat-queue.dist/.test(error.stack)) return undefined
+  if (!(busy.only ? String(path).endsWith(busy.only) : /dsh-wechat-queue.dist/.test(error.stack))) return undefined
   if (busyUntil === 'first use') busyUntil = performance.now() + busy.forMs
   console.log('a file was busy')
   return error
@@ -77,11 +78,11 @@ function watchFiles() {
   for (const name of ['open', 'readFile', 'writeFile', 'copyFile', 'rename', 'rm', 'unlink', 'truncate']) {
     const [promised, withCallback] = [fs.promises[name], fs[name]]
     fs.promises[name] = (...args) => {
-      const error = busyError(name)
+      const error = busyError(name, args[0])
       return error ? Promise.reject(error) : promised(...args)
     }
     fs[name] = (...args) => {
-      const error = busyError(name)
+      const error = busyError(name, args[0])
       return error ? process.nextTick(args.at(-1), error) : withCallback(...args)
     }
   }
@@ -91,8 +92,8 @@ function watchFiles() {
 if (wire) {
   await watchJournal()
   watchNetwork()
-  if (busy) watchFiles()
 }
+if (busy) watchFiles()
 
 export const inject = ['agents', 'sessions']
 
