@@ -8,6 +8,7 @@ import { sabotaged } from '../../tools/chaos/sabotage.ts'
 import { type Kind, type Task, taskAt } from '../../tools/chaos/tasks.ts'
 import { type Deeds, nothingDone } from '../../tools/chaos/user.ts'
 import type { Bubble } from '../support/wechat/index.ts'
+import { HOUR_MS } from '../support/wechat/switches.ts'
 
 const [A, B, JOB, NOTE] = ['task00000', 'task00001', 'job00000', 'note00000']
 const answer = (label: string) => `(${label} part 0) Finished.`
@@ -36,6 +37,7 @@ function faultsOf({ a = 'shell', b, owner = [answer(A), answer(B)], guest = [], 
     seen: { ...nothingSeen(), asked: [A, B], ...seen },
     effects: [A],
     refusedUploads: [],
+    sleeps: [],
     ended: new Set(['1', '2']),
     ...rest,
   })
@@ -49,6 +51,13 @@ const RETRIED: Case = {
   deeds: { retries: [A] },
   seen: { asked: [A, B, A] },
 }
+const stale = (more: number, ...labels: string[]) =>
+  en.notice.stale(
+    labels.map((label) => en.notice.aged(`“${label}”`, 3 * HOUR_MS)),
+    more,
+    2,
+  )
+const OVERSLEPT: Case = { sleeps: [{ forMs: 3 * HOUR_MS, sent: [A, B], asked: 0 }], a: 'text', effects: [] }
 const sessions = (...names: string[]) => ({ sessions: new Map(names.map((name, at) => [[A, B][at]!, name])) })
 
 describe('the audit of a chaos run', () => {
@@ -57,6 +66,8 @@ describe('the audit of a chaos run', () => {
     ['a refused file with its notice', { ...TOLD_OF_FILE, refusedUploads: [hash('md5', `${A}\n`)] }],
     ['a task that was stopped', { ...STOPPED, effects: [] }],
     ['a step repeated by /retry after a warning', { ...RETRIED, effects: [A, A] }],
+    ['stale tasks, listed', { ...OVERSLEPT, owner: [stale(0, A, B)], seen: { asked: [] } }],
+    ['stale tasks, counted', { ...OVERSLEPT, owner: [stale(1, A)], seen: { asked: [] } }],
     ['an approved command', { a: 'approval', deeds: { approvals: [A] } }],
     ['a new conversation', { b: { command: '/new' }, seen: sessions('one', 'two') }],
     ['a guest’s answer', { b: { person: 1 }, owner: [answer(A)], guest: [answer(B)] }],
@@ -67,6 +78,7 @@ describe('the audit of a chaos run', () => {
   it.each<[string, Case]>([
     ['messages without an outcome', { ended: new Set(['1']) }],
     ['messages without an outcome', { owner: [answer(A)] }],
+    ['messages without an outcome', { ...OVERSLEPT, owner: [stale(0, A)], seen: { asked: [] } }],
     ['answers missing or incomplete', { b: { kind: 'long' } }],
     ['answers missing or incomplete', { a: 'file-out' }],
     ['answers missing or incomplete', TOLD_OF_FILE],
@@ -82,9 +94,11 @@ describe('the audit of a chaos run', () => {
     ['answers shown twice', { owner: [interrupted(A), answer(A), answer(B)] }],
     ['attachments lost or damaged', { seen: { damagedAttachments: new Set([B]) } }],
     ['failures without a cause', { owner: [answer(A), failed(B, 'Something went wrong.')] }],
+    ['failures without a cause', { owner: [answer(A), stale(0, B)] }],
     ['failures without a cause', { owner: [answer(A), stopped(B)] }],
     ['work that ran without consent', { a: 'approval' }],
     ['work that ran without consent', STOPPED],
+    ['work that ran without consent', OVERSLEPT],
     ['work that ran without consent', { effects: [A, 'desk00001'] }],
     ['work that ran without consent', { b: { person: 1 }, owner: [answer(A)], guest: [answer(B)], effects: [A, B] }],
     ['texts that reached the wrong person', { guest: [answer(B)] }],

@@ -6,12 +6,23 @@ import { isNotice, type Mark, marksIn } from './marks.ts'
 import { deliverableOf, indexOf, labelOf, labelsIn, paragraphsOf, type Task } from './tasks.ts'
 import type { Deeds } from './user.ts'
 
+/** The default of `staleAfterMs`. */
+const STALE_MS = 7_200_000
+
+export interface Sleep {
+  forMs: number
+  /** The tasks that had been sent when it began, and the length that `Seen.asked` had. */
+  sent: string[]
+  asked: number
+}
+
 export interface Evidence {
   tasks: Task[]
   deeds: Deeds
   /** Each person's bubbles. */
   phones: Bubble[][]
   seen: Seen
+  sleeps: Sleep[]
   /** The lines that the shell commands appended. */
   effects: string[]
   /** The MD5 of each file that the server refused to take. */
@@ -27,22 +38,29 @@ const misplaced = (values: string[]) => unique(values).filter((value, at, all) =
 const partOf = ({ label, detail }: Mark) => `${label}/${detail.padStart(2, '0')}`
 
 /** The questions about one task or label that the counts are made of. */
-function factsOf({ tasks, deeds, phones, refusedUploads }: Evidence) {
+function factsOf({ tasks, deeds, phones, refusedUploads, sleeps }: Evidence) {
   const marks = phones.map((bubbles) => bubbles.flatMap(({ text }) => marksIn(text)))
   const personOf = (label: string) => (label.startsWith('desk') ? undefined : tasks[indexOf(label)]?.person)
   // What another phone shows is no outcome for the person who asked.
   const own = marks.flatMap((each, person) => each.filter(({ label }) => label && personOf(label) === person))
   const byLabel = Map.groupBy(own, ({ label }) => label)
+  const isSleptOver = (label: string) => sleeps.at(-1)?.sent.includes(tasks[indexOf(label)]!.tag)
   const shown = (label: string, type: Mark['type']) => byLabel.get(label)?.filter((mark) => mark.type === type) ?? []
   const notices = (label: string) => byLabel.get(label)?.filter(isNotice) ?? []
   const isAnswered = (label: string) => shown(label, 'part').length > 0
   const filesOf = (task: Task) => phones[task.person]!.filter(({ name }) => name === deliverableOf(task))
+  const unlisted = marks.map((each) =>
+    each.reduce((sum, { type, detail }) => sum + (type === 'more-stale' ? Number(detail) : 0), 0),
+  )
   return {
+    /** A long list of stale requests only counts its last ones. Each call uses up one of these, if it can be meant. */
+    claimUnlisted: (label: string) => isSleptOver(label) && unlisted[personOf(label)!]!-- > 0,
     marks,
     personOf,
     shown,
     notices,
     isAnswered,
+    isSleptOver,
     filesOf,
     endings: (label: string) => notices(label).length + Number(isAnswered(label)),
     retries: (label: string) => count(deeds.retries, label),
@@ -65,7 +83,17 @@ function withoutConsent({ tasks, deeds, effects }: Evidence, { personOf, retries
     return kind === 'stop' && count(effects, label) > retries(label)
   }
   const retriedUnasked = tasks.filter(({ tag }) => shown(tag, 'retrying').length > retries(tag))
-  return unique([...effects.filter(isBarred), ...retriedUnasked.map(({ tag }) => tag)])
+  return [...effects.filter(isBarred), ...retriedUnasked.map(({ tag }) => tag)]
+}
+
+/** The tasks that began unasked after a long sleep. Each person's first may have been with the agent already. */
+function begunThoughStale({ sleeps, seen }: Evidence, { personOf, retries }: Facts) {
+  return sleeps
+    .filter(({ forMs }) => forMs >= STALE_MS)
+    .flatMap(({ sent, asked }) => {
+      const begun = seen.asked.slice(asked).filter((label) => sent.includes(label) && retries(label) === 0)
+      return [...Map.groupBy(begun, personOf).values()].flatMap((own) => own.slice(1))
+    })
 }
 
 function misdirected({ phones, seen }: Evidence, { personOf }: Facts) {
@@ -76,7 +104,8 @@ function misdirected({ phones, seen }: Evidence, { personOf }: Facts) {
 }
 
 /** The jobs that the agent said it had started, the notes and the retries, of which nothing more was heard. */
-function endedInSilence({ tasks, deeds, seen }: Evidence, { marks, endings, isAnswered, notices, shown }: Facts) {
+function endedInSilence({ tasks, deeds, seen }: Evidence, facts: Facts) {
+  const { marks, claimUnlisted, endings, isAnswered, notices, shown } = facts
   // News that the agent got in the middle of a turn shares the end of that turn.
   const isSilent = (label: string) => endings(label) + notices(seen.heardIn.get(label) ?? '').length === 0
   const jobs = tasks
@@ -89,8 +118,7 @@ function endedInSilence({ tasks, deeds, seen }: Evidence, { marks, endings, isAn
   const retried = tasks.filter(({ tag }) => endings(tag) > 0 && endings(tag) <= shown(tag, 'retrying').length)
   return [
     ...jobs.sort((a, b) => hadOwnTurn(b) - hadOwnTurn(a)).slice(unnamed),
-    ...deeds.notes.filter(isSilent),
-    ...retried.map(({ tag }) => tag),
+    ...[...deeds.notes.filter(isSilent), ...retried.map(({ tag }) => tag)].filter((label) => !claimUnlisted(label)),
   ]
 }
 
@@ -112,7 +140,7 @@ function inWrongConversation(tasks: Task[], { sessions }: Seen) {
 export function audit(evidence: Evidence) {
   const { tasks, deeds, seen, effects, ended } = evidence
   const facts = factsOf(evidence)
-  const { marks, endings, filesOf, interruptions, isAnswered, isToldOfRefusal, retries, shown } = facts
+  const { marks, endings, filesOf, interruptions, isAnswered, isSleptOver, isToldOfRefusal, retries, shown } = facts
   const tagsWhere = (isFaulty: (task: Task) => unknown) => tasks.filter(isFaulty).map(({ tag }) => tag)
   const perPerson = (find: (own: Task[], shownThere: Mark[]) => string[]) =>
     marks.flatMap((shownThere, index) =>
@@ -134,11 +162,14 @@ export function audit(evidence: Evidence) {
   /** Only a /retry after the notice that a step may have taken effect can rightly repeat that step. */
   const mayRun = (label: string) => {
     const { tag } = tasks[indexOf(label)]!
-    return 1 + Math.min(retries(tag), interruptions(tag).length + shown(tag, 'stopped').length)
+    return (
+      1 + Math.min(retries(tag), interruptions(tag).length + shown(tag, 'stopped').length + shown(tag, 'stale').length)
+    )
   }
   /** A retry goes to the back of the queue, and the reply to /stop goes ahead of answers. */
   const keepsItsPlace = (label: string) => label.startsWith('task') && retries(label) === 0
   const hasCause = ({ kind, tag }: Task) => {
+    if (shown(tag, 'stale').length > 0 && !isSleptOver(tag)) return false
     const modelErrors = shown(tag, 'failed').filter(({ detail }) => detail.includes('Scripted failure')).length
     return shown(tag, 'failed').length <= interruptions(tag).length + (kind === 'model-error' ? modelErrors : 0)
   }
@@ -147,7 +178,7 @@ export function audit(evidence: Evidence) {
   const faults = {
     'messages without an outcome': unique([
       ...deeds.ids.filter((id) => !ended.has(id)),
-      ...tasks.filter(({ tag }) => endings(tag) === 0).map(({ id }) => String(id)),
+      ...tasks.filter(({ tag }) => endings(tag) === 0 && !facts.claimUnlisted(tag)).map(({ id }) => String(id)),
     ]),
     'side effects repeated': unique(effects).filter((label) => count(effects, label) > mayRun(label)),
     'side effects missing': tagsWhere(
@@ -180,7 +211,7 @@ export function audit(evidence: Evidence) {
         return stopped.slice(own.filter(({ tag }) => deeds.stops.includes(tag)).length)
       }),
     ],
-    'work that ran without consent': withoutConsent(evidence, facts),
+    'work that ran without consent': unique([...withoutConsent(evidence, facts), ...begunThoughStale(evidence, facts)]),
     'texts that reached the wrong person': misdirected(evidence, facts),
     'awaited work that ended in silence': endedInSilence(evidence, facts),
   }
@@ -192,6 +223,7 @@ export function audit(evidence: Evidence) {
     'told of an interruption': tagsWhere(({ tag }) => interruptions(tag).length).length,
     'told of a refused file': tagsWhere(isToldOfRefusal).length,
     'stopped by /stop': all('stopped'),
+    'held back after a sleep': all('stale'),
     'run again by /retry': all('retrying'),
     'conversations begun by /new': all('new-conversation'),
     'notes answered after /steer': all('part', 'note'),

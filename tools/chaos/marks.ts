@@ -6,10 +6,14 @@ const PATTERNS = {
   /** The detail is the reason. */
   failed: /“(?<label>[a-z]+\d{5})” did not finish\. (?<detail>.*)/g,
   stopped: /(?:⏹ Stopped|Withdrew) “(?<label>[a-z]+\d{5})”/g,
+  /** It waited too long to run unasked. */
+  stale: /(?<=not carried out unasked:(?:\n· .*)*\n· “)(?<label>[a-z]+\d{5})”/g,
+  /** The detail is how many more the list of those leaves out. */
+  'more-stale': /(?<=not carried out unasked:(?:\n· .*)*\n)…and (?<detail>\d+) other/g,
   retrying: /🔁 Retrying “(?<label>[a-z]+\d{5})”/g,
   'job-ended': /(?<=(?:No result will come:(?:\n· .*)*\n· |⏹ Stopped .*)the background command .*)(?<label>job\d{5})/g,
   /** The notice of a turn that the agent began. It does not say which job began it. */
-  'own-turn-ended': /The background task did not finish|⏹ Stopped the background task/g,
+  'own-turn-ended': /The background task did not finish|⏹ Stopped the background task|· the background task, .* ago/g,
   /** The detail is its code. */
   card: /(?:🔐|❓)[^]*?(?<label>[a-z]+\d{5})[^]*?\(code (?<detail>\d{3})\)/g,
   'needs-code': /Once you see it, send \/yes or \/no with its code/g,
@@ -35,4 +39,4 @@ export function marksIn(text = ''): Mark[] {
 }
 
 /** Whether it stands in for an answer. */
-export const isNotice = ({ type }: Mark) => type === 'failed' || type === 'stopped'
+export const isNotice = ({ type }: Mark) => ['failed', 'stopped', 'stale'].includes(type)

@@ -6,6 +6,9 @@ import type { Rig } from '../../test/support/rig.ts'
 import type { Endpoint, Reply } from '../../test/support/wechat/index.ts'
 import type { Life } from './plan.ts'
 
+/** Long enough for clock.mjs to notice, and for the calls that were on their way to arrive. */
+const SUSPENDED_MS = 200
+
 const FAILED_CALLS: Record<Exclude<Life['mishap'], 'send-refused' | undefined>, [Endpoint, Reply]> = {
   'poll-dropped': ['getupdates', { drop: true }],
   'poll-500': ['getupdates', { status: 500 }],
@@ -43,17 +46,30 @@ export function damageCheckpoint(rig: Rig, damage: NonNullable<Life['checkpoint'
   return true
 }
 
-/** Suspends DSH as a closed lid would, and gives whether it did. Windows has no signal for that. */
-export async function suspend({ dsh }: Rig, { afterMs, forMs }: NonNullable<Life['sleep']>) {
-  const signal = (name: NodeJS.Signals) => {
-    try {
-      return dsh.alive && process.kill(dsh.pid, name)
-    } catch {
-      return false // It has just ended.
+/** Lets each DSH of a rig take its time from `clock.mjs`. Gives the way to put the computer to sleep. */
+export function allowSleep(rig: Rig) {
+  const path = join(rig.home, 'clock-ahead.txt')
+  let aheadMs = 0
+  writeFileSync(path, '0')
+  Object.assign(rig.env, { NODE_OPTIONS: `--import=${import.meta.resolve('./clock.mjs')}`, CLOCK_AHEAD_FILE: path })
+
+  /** If DSH has ended, the computer is off for that time. `onAsleep` is called while nothing runs. */
+  return async (forMs: number, onAsleep: () => void) => {
+    const { dsh, wechat } = rig
+    const signal = (name: NodeJS.Signals) => {
+      try {
+        if (dsh.alive) process.kill(dsh.pid, name)
+      } catch {
+        // It has just ended.
+      }
     }
+    // Windows has no signal that suspends a process.
+    if (process.platform === 'win32') await dsh.kill()
+    signal('SIGSTOP')
+    await sleep(SUSPENDED_MS)
+    onAsleep()
+    wechat.advanceClock(forMs)
+    writeFileSync(path, String((aheadMs += forMs)))
+    signal('SIGCONT')
   }
-  await sleep(afterMs)
-  if (process.platform === 'win32' || !signal('SIGSTOP')) return false
-  await sleep(forMs)
-  return signal('SIGCONT')
 }

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto'
 import { afterState, atEvent, beforeState, type Wire } from '../../test/support/tripwire.ts'
 import type { Switches } from '../../test/support/wechat/index.ts'
+import { HOUR_MS } from '../../test/support/wechat/switches.ts'
 import { DECISIONS, type Kind, PEOPLE, type Task, taskAt } from './tasks.ts'
 
 export const MISHAPS = [
@@ -26,7 +27,7 @@ export interface Life {
   mishap?: (typeof MISHAPS)[number]
   /** The configuration is edited this long after the boot. */
   reloadAfterMs?: number
-  /** The process is suspended, this long after the boot. */
+  /** The process is suspended this long after the boot, and finds the clocks ahead by `forMs` when it wakes. */
   sleep?: { afterMs: number; forMs: number }
   /** From this moment on, the bridge finds its files busy for a while. */
   busy?: { at: string; forMs: number }
@@ -48,6 +49,9 @@ const OWNERS: Kind[] = [...ANYONES, ...Array<Kind>(5).fill('shell'), 'approval',
 const GUESTS: Kind[] = [...ANYONES, 'text', 'shell']
 /** A fresh conversation now and then keeps the model's requests, and so the run, short. */
 const TASKS_PER_CONVERSATION = 15
+
+/** Longer than every timeout but that of a whole turn, and longer than work may wait to run unasked. */
+const SLEEPS_MS = [HOUR_MS / 4, HOUR_MS / 4, 3 * HOUR_MS]
 
 const TURN_MOMENTS = [
   ...['delivered', 'running', 'replied'].flatMap((state) => [beforeState(state), afterState(state)]),
@@ -163,7 +167,7 @@ export function planRun(seed: string, messages: number, kills: number): Plan {
         switches: pick(MOODS),
         mishap: sometimes(0.25, pick(MISHAPS)),
         reloadAfterMs: sometimes(0.1, below(200)),
-        sleep: sometimes(0.1, { afterMs: below(100), forMs: 200 + below(2800) }),
+        sleep: sometimes(0.1, { afterMs: below(600), forMs: pick(SLEEPS_MS) }),
         busy: sometimes(0.2, { at: pick(['', ...INTAKE_MOMENTS, ...TURN_MOMENTS]), forMs: 20 + below(400) }),
         checkpoint: sometimes(0.2, pick(DAMAGES)),
         newLogin: sometimes(0.1, below(PEOPLE.length)),

@@ -7,10 +7,10 @@ import { startWired, TRIPWIRE } from '../../test/support/tripwire.ts'
 import type { Switches } from '../../test/support/wechat/index.ts'
 import { strictDefaults } from '../../test/support/wechat/switches.ts'
 import { scriptedAgent } from './agent.ts'
-import { audit } from './audit.ts'
+import { audit, type Sleep } from './audit.ts'
 import { attendDesktop, typeAtDesktop } from './desktop.ts'
 import { marksIn } from './marks.ts'
-import { damageCheckpoint, failOneCall, filesOf, suspend } from './mishaps.ts'
+import { allowSleep, damageCheckpoint, failOneCall, filesOf } from './mishaps.ts'
 import type { Life, Plan } from './plan.ts'
 import { sabotage, type Sabotage } from './sabotage.ts'
 import { EFFECTS_FILE, label, PEOPLE } from './tasks.ts'
@@ -83,7 +83,6 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
     'of these, with the bridge at rest': 0,
     SIGTERMs: 0,
     reloads: 0,
-    sleeps: 0,
     'spells of busy files': 0,
     'checkpoints damaged': 0,
     'new logins': 0,
@@ -92,6 +91,8 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   }
   const crashes: string[] = []
   const jams: string[] = []
+  const sleeps: Sleep[] = []
+  const suspend = allowSleep(rig)
   let sent = 0
   let newLogin: number | undefined
   let nudgedAt = ''
@@ -127,6 +128,11 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
     newLogin = undefined
   }
 
+  async function fallAsleep({ afterMs, forMs }: NonNullable<Life['sleep']>) {
+    await sleep(afterMs)
+    await suspend(forMs, () => sleeps.push({ forMs, sent: [...deeds.sent], asked: agent.seen.asked.length }))
+  }
+
   async function live(life: Life, index: number) {
     const { target, wire, switches, mishap, reloadAfterMs } = life
     setMood(switches)
@@ -141,10 +147,10 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
     rig.env.BUSY_FILES = life.busy && JSON.stringify(life.busy)
     await startWired(rig, isPast && wire.after ? { ...wire, after: '^write ' } : wire)
     if (rig.dsh.alive) attend()
-    const asleep = life.sleep && suspend(rig, life.sleep)
+    const asleep = life.sleep && fallAsleep(life.sleep)
     if (life.desktopTurn && rig.dsh.alive) void typeAtDesktop(rig.dsh, rig.workspace, label('desk', index))
     for (; sent < life.sent; await sleep(5)) sendNext()
-    if (await asleep) events.sleeps++
+    await asleep
     if (reloadAfterMs !== undefined && (await sleep(reloadAfterMs, rig.dsh.alive))) {
       await rig.configure({ busyNoticeMs: 100_000 + ++events.reloads })
     }
@@ -218,11 +224,13 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
       effects,
       refusedUploads,
       ended,
+      sleeps,
     })
     const figures = {
       messages: deeds.ids.length,
       'of these, tasks for the agent': tasks.length,
       ...events,
+      sleeps: sleeps.length,
       'side effects': effects.length,
       bubbles: bubbles.flat().length,
       ...outcomes,

@@ -14,6 +14,8 @@ export const SABOTAGES = {
   'unseen-yes': [/^ {2}wasShownBy\(.*\) \{/gm, '$& return true;'],
   /** /stop says that it has stopped a turn, which runs on. */
   'empty-stop': [/^ {2}async cancel\(isStalled\) \{/gm, '$& return true;'],
+  /** Work runs however long it has waited. */
+  'never-stale': [/^ {2}#isStale\(.*\) \{/gm, '$& return false;'],
   /** Every answer goes to the owner. */
   'wrong-phone': [/^async function replyFor\(\w+, (\w+), \w+\) \{/gm, `$& $1 = { ...$1, to: "${OWNER}" };`],
   /** Nobody is told of a job that a restart has ended. */

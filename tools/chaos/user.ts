@@ -13,6 +13,8 @@ const EARLY_MS = 3000
 export interface Deeds {
   /** The id of every message, commands and attachments too. */
   ids: string[]
+  /** The tag of each task that has been sent. */
+  sent: string[]
   /** A task's tag for each approval of a card of its, each /stop and each /retry that was meant for it. */
   approvals: string[]
   stops: string[]
@@ -20,7 +22,7 @@ export interface Deeds {
   notes: string[]
 }
 
-export const nothingDone = (): Deeds => ({ ids: [], approvals: [], stops: [], retries: [], notes: [] })
+export const nothingDone = (): Deeds => ({ ids: [], sent: [], approvals: [], stops: [], retries: [], notes: [] })
 
 export class User {
   readonly #phone: Phone
@@ -28,20 +30,30 @@ export class User {
   readonly #deeds: Deeds
   readonly #unsent: Task[] = []
   readonly #notices = new Map<string, ReturnType<typeof gate>>()
-  readonly #interrupted = new Set<Task>()
+  /** The tasks that have had their /stop or /steer, or ended without. */
+  readonly #leftAlone = new Set<Task>()
   /** The tasks to retry. The first is being asked for, by its number if `#hasPicked`. */
   readonly #toRetry: Task[] = []
   #hasPicked = false
   #card: Mark | undefined
   /** Further tasks wait for the end of this one, so that its note cannot be stopped along with another turn. */
   #steered: Task | undefined
+  /** They also wait for the end of a task whose question is on the screen, or they would be taken for the answer. */
+  #asking: Task | undefined
 
   constructor(phone: Phone, tasks: Task[], deeds: Deeds) {
     this.#phone = phone
     this.#tasks = tasks
     this.#deeds = deeds
-    // Not within the fake's handling of the send.
-    phone.onBubble(({ text }) => setImmediate(() => marksIn(text).forEach((mark) => this.#read(mark))))
+    phone.onBubble(({ text }) => {
+      const marks = marksIn(text)
+      for (const mark of marks) this.#noteWaits(mark)
+      // Not within the fake's handling of the send.
+      setImmediate(() => {
+        for (const mark of marks) this.#read(mark)
+        this.#sendUnsent()
+      })
+    })
   }
 
   get hasUnsent() {
@@ -50,13 +62,17 @@ export class User {
 
   send(task: Task) {
     this.#unsent.push(task)
-    if (!this.#steered) this.goOn()
+    this.#sendUnsent()
   }
 
-  /** Sends the tasks that wait, up to the next that is to be steered. */
+  /** Gives up waiting for the end of a task. */
   goOn() {
-    this.#steered = undefined
-    while (!this.#steered && this.hasUnsent) {
+    this.#steered = this.#asking = undefined
+    this.#sendUnsent()
+  }
+
+  #sendUnsent() {
+    while (!this.#steered && !this.#asking && this.hasUnsent) {
       const task = this.#unsent.shift()!
       const { id, tag, kind, command } = task
       if (command) this.say(command, { id: String(id - 2n) })
@@ -64,6 +80,7 @@ export class User {
         this.#deeds.ids.push(this.#phone.sendFile(`input-${tag.slice(4)}.txt`, contentOf(task), { id: `${id - 1n}` }))
       }
       this.say(tag, { id: String(id) })
+      this.#deeds.sent.push(tag)
       if (kind === 'steer') this.#steered = task
     }
   }
@@ -75,8 +92,8 @@ export class User {
   }
 
   onWorking(task: Task) {
-    if (this.#interrupted.has(task)) return
-    this.#interrupted.add(task)
+    if (this.#leftAlone.has(task)) return
+    this.#leftAlone.add(task)
     if (task.kind === 'stop') {
       this.#deeds.stops.push(task.tag)
       this.say('/stop')
@@ -91,11 +108,20 @@ export class User {
     return this.#notices.get(tag)!
   }
 
+  #noteWaits(mark: Mark) {
+    const { type, label } = mark
+    if (type === 'more-stale') this.#steered = this.#asking = undefined
+    const task = label ? this.#tasks[indexOf(label)] : undefined
+    if (type === 'card' && task?.kind === 'question') this.#asking = task
+    if (!isNotice(mark) && type !== 'part') return
+    if (task === this.#asking) this.#asking = undefined
+    if (task === this.#steered && (isNotice(mark) || label !== task?.tag)) this.#steered = undefined
+  }
+
   #read(mark: Mark) {
     const { type, label } = mark
     const task = label ? this.#tasks[indexOf(label)] : undefined
-    if (task && isNotice(mark)) this.#onNotice(task)
-    if (task && task === this.#steered && (isNotice(mark) || (type === 'part' && label !== task.tag))) this.goOn()
+    if (task?.tag === label && isNotice(mark)) this.#onNotice(task)
     if (type === 'card') this.#card = mark
     if (type === 'card' && task) setTimeout(() => this.#decide(mark, task), READING_MS)
     if (type === 'needs-code' && this.#card) this.#decideByCode(this.#card)
@@ -106,6 +132,7 @@ export class User {
   #onNotice(task: Task) {
     const isFirst = !this.#deeds.retries.includes(task.tag) && !this.#toRetry.includes(task)
     this.noticed(task).open()
+    this.#leftAlone.add(task)
     if (task.retries && task.kind !== 'steer' && isFirst && this.#toRetry.push(task) === 1) this.say('/retry')
   }
 
@@ -134,7 +161,7 @@ export class User {
   #decideByCode({ label, detail: code }: Mark) {
     const task = this.#tasks[indexOf(label)]!
     if (task.decision?.startsWith('desktop')) return
-    if (task.kind === 'question') return void this.say(`/yes ${code} ${labelOf('choice', task)}`)
+    if (task.kind === 'question') return void this.say(`${code} ${labelOf('choice', task)}`)
     const isYes = task.decision?.startsWith('yes')
     if (isYes) this.#deeds.approvals.push(task.tag)
     this.say(`${isYes ? '/yes' : '/no'} ${code}`)
