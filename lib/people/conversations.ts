@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import * as v from 'valibot'
@@ -242,7 +243,8 @@ export class Conversations {
     const isCurrent = session === this.ownId(sender)
     // An earlier conversation that does not exist is created only if its folder is known.
     const cwd = target.cwd ?? (isCurrent ? own.cwd : '')
-    if (this.#isInDataFolder(cwd)) await ensureFolder(cwd)
+    // Looks without waiting, which would cost each message a further fsync.
+    if (this.#isInDataFolder(cwd) && !existsSync(cwd)) await ensureFolder(cwd)
     const conversation = await host.open(session, { ...own, cwd, preset: target.preset ?? own.preset })
     await this.#applyPermission(sender, conversation, isCurrent)
     return conversation

@@ -63,7 +63,6 @@ export class Opening {
     const quoted = this.#records.find(({ session }) => session)?.session
     const target = redo?.target ?? (quoted ? { session: quoted } : undefined)
     const conversation = (this.conversation = await this.#wait(conversations.enter(arrival.from, target)))
-    await this.#wait(requireFolder(conversation.cwd))
     const [only, ...others] = this.#records.flatMap(materialsOf)
     const line = others.length === 0 && nativeLine(only?.text ?? '', conversation, conversations.isOwner(arrival.from))
     const carryOn = conversation.id === target?.session ? redo?.carryOn : undefined
@@ -75,6 +74,8 @@ export class Opening {
       carryOn,
       restates: ledger.of(arrival.from).latestTurn === arrival.retryOf ? undefined : carryOn,
     })
+    // Only now, so that the message's arrival and its delivery share one fsync.
+    await this.#wait(requireFolder(conversation.cwd))
     return this.#handOver(conversation, attempt, line || undefined)
   }
 

@@ -1,7 +1,7 @@
-import { mkdirSync, realpathSync } from 'node:fs'
+import { mkdirSync, realpathSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { UNRATIONED } from '../support/chat.ts'
+import { retry, UNRATIONED } from '../support/chat.ts'
 import { scratch, startRig } from '../support/e2e.ts'
 import { turnAtDesktop, turnFrom } from '../support/remote.ts'
 
@@ -53,7 +53,7 @@ describe.concurrent('finding a conversation', () => {
     expect((await turnFrom(rig, '少放盐')).prompts).toEqual(['菜谱第7道', '少放盐'])
   })
 
-  it('lists recent folders by number, and offers the last conversation in one', async () => {
+  it('lists recent folders by number, offers the last conversation in one, and tells if it is gone', async () => {
     const rig = await startRig(UNRATIONED)
     const [blog, shop, site] = ['博客', '网店', '官网'].map(folder)
     await turnAtDesktop(rig, await rig.dsh.gui.createSession({ cwd: site }), '改首页')
@@ -70,5 +70,11 @@ describe.concurrent('finding a conversation', () => {
     expect(await turnFrom(rig, '加照片')).toMatchObject({ sessionId, prompts: ['写游记', '加照片'] })
     expect(await rig.ask('/cwd 99')).toContain('设置没有变')
     expect(await rig.ask('/current')).toContain('博客')
+
+    renameSync(blog, `${blog}-旧`)
+    expect(await rig.ask('改标题')).toMatch(/博客 找不到了.*\/retry/)
+    expect(rig.model.prompts).not.toContain('改标题')
+    renameSync(`${blog}-旧`, blog)
+    expect((await retry(rig)).at(-1)).toBe('echo: 改标题')
   })
 })
