@@ -104,15 +104,20 @@ export class HostConversation implements Conversation {
     const logged = findTurn(log, (turn) => turn.number <= number)
     // After a crash that lost a turn's start, the next turn gets its number.
     if (logged?.number !== number || logged.startedAt > time) return { kind: 'unseen' }
+    // A round that began while its goal was being stopped: the user has been told.
+    const report = (result: TurnResult, hasLaterRounds: boolean): TurnResult =>
+      result.kind === 'cancelled' && this.watch.cancelledTurn === number
+        ? NOTHING_SAID
+        : toReport(result, hasLaterRounds)
     if (live?.number === number) {
-      return this.#attach(live, async (result) => toReport(result, await this.#hasLaterRounds(live, result)))
+      return this.#attach(live, async (result) => report(result, await this.#hasLaterRounds(live, result)))
     }
     const result = resultOf(logged)
     // The agent never read what began this turn, so it would carry on with the request before.
     if (result.kind === 'interrupted' && logged.openers.length === 0) return { kind: 'unseen' }
     const isRound = (turn: LoggedTurn): boolean => originOf(turn.openers) === 'goal'
     const next = isRound(logged) ? findTurn(log, (turn) => turn.number <= number || isRound(turn)) : undefined
-    return { kind: 'ended', number, result: toReport(result, next !== undefined && next.number > number) }
+    return { kind: 'ended', number, result: report(result, next !== undefined && next.number > number) }
   }
 
   async agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]> {

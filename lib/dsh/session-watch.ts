@@ -13,6 +13,9 @@ export const CANCELLED_BY_USER = Object.freeze({ kind: 'user' })
 /** The GUI does not freeze its cause, so a turn that is stopped there before the model answers has no end in the log. */
 export const UNLOGGED_END: EndReason = { kind: 'aborted' }
 
+/** What each agent was steered with. It outlasts a reload, as the log shows a message only a while after its claim. */
+const steered = new WeakMap<Agent, Set<string>>()
+
 /** A turn that is under way. */
 export class LiveTurn {
   number = 0
@@ -55,6 +58,8 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
   isDisposed = false
   /** Subagents that the user has stopped. The news of their end must not set the agent to work again. */
   readonly stoppedSubagents = new Set<string>()
+  /** The number of the turn that the bridge cancelled last. */
+  cancelledTurn: number | undefined
 
   #wakesDesktopInput = false
   #isRequeueing = false
@@ -85,11 +90,22 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
   }
 
   removePending(id: string): void {
-    if (this.pendingIds?.includes(id)) this.agent.inbox.remove(id)
+    if (!this.pendingIds?.includes(id)) return
+    this.agent.inbox.remove(id)
+    steered.get(this.agent)?.delete(id)
+  }
+
+  /** Gives a message to the running turn, unless the agent has it already. */
+  steer(message: Message): void {
+    const ids = steered.get(this.agent) ?? new Set<string>()
+    if (ids.has(message.id)) return
+    steered.set(this.agent, ids.add(message.id))
+    this.agent.steer(message)
   }
 
   cancel(turn: LiveTurn): void {
     if (this.current !== turn) return
+    this.cancelledTurn = turn.number
     this.#wakesDesktopInput = true
     this.agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
   }

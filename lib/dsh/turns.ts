@@ -80,7 +80,7 @@ export class RunningTurn implements TurnHandle {
       const { blocks, imageProblem } = await setting.contentOf(input)
       // Steering an idle agent would begin a turn.
       if (!live || watch.current !== live || !this.#steered.has(dshId)) return false
-      watch.agent.steer(userMessage(dshId, blocks))
+      watch.steer(userMessage(dshId, blocks))
       await RunningTurn.until(watch, live, () => live.seen.has(dshId))
       // After an error or a cancel it would stay in the inbox, and ride along with some later message.
       watch.removePending(dshId)

@@ -2,7 +2,7 @@ import pTimeout from 'p-timeout'
 import { createActor, type Actor } from 'xstate'
 import { isBridgeSession } from '../dsh/session-ids.ts'
 import { inputFor } from '../dsh/turn-input.ts'
-import type { MessageRecord } from '../journal/records.ts'
+import { leadOf, type MessageRecord } from '../journal/records.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { PhonePrompts } from '../prompts/phone.ts'
 import type { Replies, TurnView } from '../replies/replies.ts'
@@ -146,6 +146,9 @@ export class Turn implements TurnEffects, TurnView {
 
   claim(number: number | undefined): void {
     this.#number = number
+    // The same turn runs on after a reload, which took back what the model had not seen yet.
+    const unseen = this.lead.state === 'running' ? this.joined.filter(({ state }) => state === 'delivered') : []
+    for (const request of Map.groupBy(unseen, leadOf).values()) this.join(request)
     this.#setup.recorder.run(this.records, number)
     this.#setup.onChange(this)
   }

@@ -165,7 +165,7 @@ describe.concurrent('turns that the agent starts by itself', () => {
     await rig.ask('/goal never rest')
     await rig.until(() => rig.model.prompts.filter((prompt) => prompt.includes('<goal_round>')).length > 2)
     expect(await rig.ask('/stop')).toMatch(/Stopped.* the goal/)
-    await rig.ask('quiet now')
+    expect(await rig.ask('quiet now')).toBe('echo: quiet now')
     expect(await rig.ask('/goal')).toMatch(/paused|disarmed/)
     expect(lastRequest(rig).prompt).toBe('quiet now')
 

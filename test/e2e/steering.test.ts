@@ -134,7 +134,7 @@ describe.concurrent('correcting a running turn', () => {
     expect(told(rig, '⚠️')).toEqual([])
   })
 
-  it('has the words seen once after a reload', async () => {
+  it('gives the words to the same turn, once, after a reload', async () => {
     const rig = await start()
     const task = await heldTask(rig, '清理缓存')
     const id = rig.phone.say('/steer 先别删')
@@ -144,6 +144,7 @@ describe.concurrent('correcting a running turn', () => {
     task.goOn()
     await hears(rig, 'echo: 先别删')
     expect((await endOf(rig, id)).state).toBe('replied')
+    expect(turnOf(rig, id)).toBe(turnOf(rig, task.id))
     expect(await timesSeen(rig, '先别删')).toBe(1)
   })
 
