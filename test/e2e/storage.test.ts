@@ -83,7 +83,7 @@ describe.concurrent('the data folder', () => {
     text = damaged(text, ({ id, state }) => id === stuck && state === 'delivered')
     writeFileSync(path, `${text}{"v":1,"n":99,"at":"20`)
     await rig.start()
-    await phone.waitFor(notice.advice.JOURNAL_GAP)
+    await phone.waitFor(notice.advice.JOURNAL_GAP())
     expect(rig.journal().findLast(({ id }) => id === stuck)).toMatchObject({ state: 'failed', stage: 'recover' })
     expect(await rig.ask('/status')).toContain(status.gaps)
     expect(await rig.ask('next')).toBe('echo: next')
