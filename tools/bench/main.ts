@@ -3,8 +3,10 @@ import { cpus } from 'node:os'
 import { closeAll } from './bridges.ts'
 import { inside } from './inside.ts'
 import { files, idle } from './memory.ts'
+import { modelInput } from './model-input.ts'
 import { markdown, type Row } from './rows.ts'
-import { backlog, burst, commands, roundTrip } from './speed.ts'
+import { sessions } from './sessions.ts'
+import { backlog, burst, commands, roundTrip, turnCommands } from './speed.ts'
 import { answerBlock, replayBlock, start } from './start.ts'
 import { unload } from './unload.ts'
 
@@ -12,6 +14,9 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   roundTrip,
   burst,
   commands,
+  turnCommands,
+  sessions,
+  modelInput,
   backlog,
   files,
   start30k: () => start(30_000),

@@ -1,8 +1,8 @@
 // How long things take. The two bridges take turns, so that both meet the same state of the machine.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { bash, hang } from '../../test/support/model.ts'
+import { bash, hang, httpError } from '../../test/support/model.ts'
 import type { Rig } from '../../test/support/rig.ts'
-import { baseline, boot, median, ours, PAUSE_MS, ROUND_TRIP_MS, timeAnswer } from './bridges.ts'
+import { baseline, boot, median, medianOfFive, ours, PAUSE_MS, ROUND_TRIP_MS, timeAnswer } from './bridges.ts'
 import { fillJournal } from './history.ts'
 import { ms, ratio, type Row } from './rows.ts'
 
@@ -82,6 +82,32 @@ export async function commands(): Promise<Row[]> {
     const [elapsed] = await inTurns([rigs[1]!], 5, (rig) => timeAnswer(rig, [command], awaited))
     rows.push({ ...ms(`\`${command}\` to its reply`, elapsed!), baseline: '' })
   }
+  return rows
+}
+
+/** The commands that act on a turn, each while there is a turn to act on. */
+export async function turnCommands(): Promise<Row[]> {
+  const [rig] = (await warmedUp(await ours())) as [Rig]
+  const rows: Row[] = []
+  async function time(measure: string, command: string, awaited: string, prepare?: () => Promise<unknown>) {
+    const elapsed = await medianOfFive(async () => {
+      await prepare?.()
+      await sleep(PAUSE_MS)
+      return timeAnswer(rig, [command], awaited)
+    })
+    rows.push(ms(measure, elapsed))
+  }
+
+  await time('`/retry` to the answer, which is paced behind its first reply', '/retry', 'echo: fail once', async () => {
+    const forget = rig.model.on('fail once', httpError(402))
+    await timeAnswer(rig, ['fail once'], '/retry').finally(forget)
+  })
+  rig.model.on('hang', hang())
+  rig.phone.say('hang')
+  await rig.model.waitFor('hang')
+  await time('`/status` to its reply, while a turn runs', '/status', '连接')
+  await time('`/steer` to its reply', '/steer use pnpm', '下一步')
+  await time('`/away` to its reply', '/away', '/back')
   return rows
 }
 
