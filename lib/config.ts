@@ -6,8 +6,22 @@ import { WORDING, type Language, type Wording } from './text/wording/index.ts'
 
 export type { Config }
 
-/** Keeps the bridge from starting. Its message is in the configured language, and names the setting. */
-export class ConfigError extends Error {}
+/** Keeps the bridge from starting. Each of its problems names a setting. */
+export class ConfigError extends Error {
+  readonly problemsIn: (language: Language) => string[]
+
+  constructor(problemsIn: (language: Language) => string[]) {
+    super('bad settings')
+    this.problemsIn = problemsIn
+  }
+}
+
+export function unusableFolder(cwd: string, code: string): ConfigError {
+  return new ConfigError((language) => {
+    const { badValue, allowed } = WORDING[language].startup
+    return [badValue('cwd', `${JSON.stringify(cwd)} (${code})`, allowed.folder)]
+  })
+}
 
 /** The settings in force, and one sentence for each that is wrong. A wrong one keeps its default here. */
 export interface ConfigReading {

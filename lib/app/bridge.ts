@@ -1,7 +1,7 @@
 import pTimeout from 'p-timeout'
 import { invocationOf } from '../commands/table.ts'
 import { statusText } from '../commands/status.ts'
-import { ConfigError, type Config } from '../config.ts'
+import { unusableFolder, type Config } from '../config.ts'
 import type { Host } from '../dsh/host.ts'
 import { Acknowledgements } from '../inbound/acknowledgements.ts'
 import { Intake } from '../inbound/intake.ts'
@@ -82,8 +82,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const tell = (to: string, text: string): void => void outbox.post({ to, kind: 'answer', text })
   const conversations = await Conversations.open({ folder, config, wording, host, access, tell })
   await conversations.createWorkingFolder().catch((error: unknown) => {
-    const { badValue, allowed } = wording.startup
-    throw new ConfigError(badValue('cwd', `${JSON.stringify(config.cwd)} (${faultOf(error).code})`, allowed.folder))
+    throw unusableFolder(config.cwd, faultOf(error).code)
   })
   const link = new Link(config, await Cursors.open(folder), log)
   const journal = (await Journal.open(folder, state)).setMaxListeners(0)

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import pTimeout from 'p-timeout'
 import { Accounts } from '../wechat/accounts.ts'
@@ -12,6 +12,7 @@ import { isPassing } from '../store/retry.ts'
 import { healthOf, type BridgeControl, type Phase } from './control.ts'
 import { SavedSettings } from './saved-settings.ts'
 import { STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
+import { ensureFolder } from '../store/ensure-folder.ts'
 import { faultOf, StoredDataError } from '../store/errors.ts'
 import { FOLDER_MODE, replaceFile } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
@@ -26,28 +27,13 @@ const LOCK_PATIENCE_MS = 1000
 /** How long to wait before trying again after a start that failed in a way that may pass. */
 const RESTART_MS = 5000
 
-/** The bridge reads these once, as it starts. It reads all others at the moment of use. */
-const READ_AT_START: Key[] = [
-  'language',
-  'preventSleep',
-  'retentionDays',
-  'owner',
-  'allowFrom',
-  'baseUrl',
-  'cdnBaseUrl',
-]
+/**
+ * The bridge reads these once, so a change restarts it, and it takes up the turns that have gone on meanwhile. It reads
+ * all others at the moment of use.
+ */
+const READ_AT_START: Key[] = ['language', 'preventSleep', 'owner', 'allowFrom', 'baseUrl', 'cdnBaseUrl']
 
 type Explanation = (language: Language) => string
-
-/** Keeps the bridge from starting. */
-class BadSettings extends Error {
-  readonly problemsIn: (language: Language) => string[]
-
-  constructor(problemsIn: (language: Language) => string[]) {
-    super('bad settings')
-    this.problemsIn = problemsIn
-  }
-}
 
 /** Starts and stops the bridge, and says why when it does not run. Nothing that it does throws into DSH. */
 export class Supervisor implements BridgeControl {
@@ -145,7 +131,7 @@ export class Supervisor implements BridgeControl {
     this.phase = 'starting'
     this.#explanation = undefined
     try {
-      await mkdir(this.folder, { recursive: true, mode: FOLDER_MODE })
+      await ensureFolder(this.folder, FOLDER_MODE)
       await this.saved.load()
       this.#readSettings()
       await pTimeout(this.#host.ready(), { milliseconds: Infinity, signal: stopping })
@@ -204,7 +190,7 @@ export class Supervisor implements BridgeControl {
     }
     const { config, problems } = read()
     Object.assign(this.config, config)
-    if (problems.length > 0) throw new BadSettings((language) => read(language).problems)
+    if (problems.length > 0) throw new ConfigError((language) => read(language).problems)
   }
 
   /** The later change wins. On a disk that cannot be written, the next start sees to it. */
@@ -248,8 +234,7 @@ export class Supervisor implements BridgeControl {
 
 function explain(error: unknown, language: Language): string {
   const words = WORDING[language].startup
-  if (error instanceof BadSettings) return lines(...error.problemsIn(language), words.mendConfig)
-  if (error instanceof ConfigError) return lines(error.message, words.mendConfig)
+  if (error instanceof ConfigError) return lines(...error.problemsIn(language), words.mendConfig)
   if (error instanceof StoredDataError)
     return (error.code === 'NEWER_FORMAT' ? words.newerFormat : words.damagedFile)(error.path)
   return words.other(faultOf(error).message)

@@ -50,7 +50,11 @@ export class View {
   }
 
   board(): Board {
-    return boardOf(this.#setup)
+    const { queue } = this.#setup
+    return boardOf(
+      this.#setup,
+      queue.senders().flatMap((sender) => queue.lane(sender).waiting),
+    )
   }
 
   /** Everyone's turns that are under way. */

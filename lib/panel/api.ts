@@ -34,8 +34,9 @@ export const RequestSchema = v.variant('action', [
     needsAttention: flag,
     before: v.optional(v.number()),
   }),
+  v.object({ action: v.literal('manual'), page: v.pipe(text, v.regex(/^[a-z-]+$/)), language }),
   v.object({ action: v.literal('away'), isAway: v.boolean() }),
-  v.object({ action: v.literal('prompt'), code: text }),
+  v.object({ action: v.literal('prompt'), code: text, language }),
   v.object({ action: v.literal('answer'), code: text, reply: ReplySchema }),
   v.object({ action: v.picklist(['trace', 'log', 'stop-message', 'retry', 'resend']), id: text }),
   PeopleRequestSchema,
@@ -71,8 +72,6 @@ export interface Overview extends PeopleOverview {
   test: Fate[]
   /** Everyone who is admitted, the owner first. */
   senders: { id: string; name?: string; isOwner: boolean }[]
-  /** Where the manual begins, in the panel's language. */
-  manual: string
   folder: string
   version: string
 }
@@ -84,6 +83,8 @@ export interface Values {
   log: string[]
   diagnostics: string
   history: Page
+  /** Markdown. */
+  manual: string
   prompt: PromptView
   settings: Form
   set: Verdict

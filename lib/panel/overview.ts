@@ -1,5 +1,4 @@
 import { stat } from 'node:fs/promises'
-import { join } from 'node:path'
 import manifest from '../../package.json' with { type: 'json' }
 import { healthOf, type BridgeControl } from '../app/control.ts'
 import type { View } from '../app/view.ts'
@@ -14,6 +13,7 @@ import { JOURNAL_FILES } from '../journal/reader.ts'
 import { WORDING, type Language } from '../text/wording/index.ts'
 import type { Activity, Overview } from './api.ts'
 import type { PeopleOverview } from './people.ts'
+import { readForm } from './settings.ts'
 
 const DIAGNOSTIC_LOG_LINES = 100
 
@@ -45,7 +45,6 @@ export class OverviewReader {
       isAway: owners && owners.away === true,
       test: bridge?.messages.testFates() ?? [],
       senders: bridge?.view.senders() ?? [],
-      manual: join(import.meta.dirname, '..', language === 'zh' ? 'README.zh.md' : 'README.md'),
       folder,
       version: manifest.version,
     }
@@ -57,7 +56,11 @@ export class OverviewReader {
 
   /** For a bug report: no secret, and no text that anyone wrote. */
   async diagnostics(): Promise<string> {
-    const { accounts, config, folder } = this.#control
+    const { accounts, folder } = this.#control
+    const { fields } = await readForm(this.#control)
+    const settings = fields.map(
+      ({ key, value, source }) => `${key}=${key === 'queueAckText' && value ? '…' : value} (${source})`,
+    )
     const { openCount, unsentCount, totals } = await this.board()
     const health = healthOf(this.#control).map(({ kind, detail }) => `${kind} ${detail}`.trim())
     return [
@@ -67,7 +70,7 @@ export class OverviewReader {
       `messages: ${JSON.stringify({ open: openCount, unsent: unsentCount, ...totals })}`,
       `unexpected from WeChat: ${JSON.stringify(anomalyCounts())}`,
       `test: ${this.#control.bridge?.messages.testFates().join(', ') ?? ''}`,
-      `settings: ${JSON.stringify({ ...config, queueAckText: config.queueAckText && '…' })}`,
+      `settings: ${settings.join(', ')}`,
       '',
       ...(await logTail(folder, DIAGNOSTIC_LOG_LINES)),
     ].join('\n')

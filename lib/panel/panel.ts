@@ -8,6 +8,7 @@ import { traceOf, typedId, type Trace } from '../report/trace.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
 import { RequestSchema, type Answer, type Request } from './api.ts'
+import { readManual } from './manual.ts'
 import { OverviewReader } from './overview.ts'
 import { PeoplePanel } from './people.ts'
 import { decisionOf, viewOf } from './prompts.ts'
@@ -57,6 +58,8 @@ export class Panel {
         const among = request.needsAttention ? (await this.#overview.board()).needAttention : undefined
         return readHistory(control.folder, request, among)
       }
+      case 'manual':
+        return readManual(request.page, request.language)
       case 'settings':
         return readForm(control)
       case 'set':
@@ -66,7 +69,7 @@ export class Panel {
       case 'away':
         return this.#bridge.desktop.setAway(request.isAway)
       case 'prompt':
-        return viewOf(this.#bridge.desktop.card(request.code))
+        return viewOf(this.#bridge.desktop.card(request.code), request.language)
       case 'answer': {
         const { desktop, messages } = this.#bridge
         const card = desktop.card(request.code)

@@ -3,8 +3,10 @@ import { access, constants, realpath, stat } from 'node:fs/promises'
 import * as v from 'valibot'
 import type { BridgeControl } from '../app/control.ts'
 import { Refused } from '../app/refused.ts'
+import type { OwnSettings } from '../commands/status.ts'
 import { FOLLOW_UPS, KEYS, LANGUAGES, SETTINGS, UNITS, type Input, type Key } from '../config-table.ts'
 import { isBlank, type Values } from '../config.ts'
+import type { Catalog } from '../dsh/catalog.ts'
 import type { ModelChoice } from '../dsh/services.ts'
 import { unlessSlow, type PersonState } from '../people/conversations.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
@@ -22,7 +24,8 @@ export interface Field {
   input: Input
   /** As the form shows it, a number in its unit. */
   value: string
-  source: 'default' | 'file' | 'panel' | 'chat'
+  /** With `bad-file`, the config file has a value that is not allowed. */
+  source: 'default' | 'file' | 'bad-file' | 'panel' | 'chat'
   /** An empty one stands for DSH's default. */
   choices?: string[]
   /** What the present conversation keeps instead, as it began with it. */
@@ -63,24 +66,13 @@ export async function readForm(control: BridgeControl): Promise<Form> {
   const model = (config.model ?? config.provider) ? modelName(catalog.resolveModel(config)) : ''
   const fields = FIELD_KEYS.map((key): Field => {
     const { input } = SETTINGS[key]
-    const isSetBy = (values: Values): boolean => key in values || (key === 'model' && 'provider' in values)
-    const source = byChat[key]
-      ? 'chat'
-      : isSetBy(saved.values)
-        ? 'panel'
-        : isSetBy(saved.inConfigFile)
-          ? 'file'
-          : 'default'
+    const source = byChat[key] ? 'chat' : sourceOf(key, saved)
     const own = config[key]
     const shown = input.kind === 'number' ? inUnit(Number(own), input.unit) : [own].flat().join(', ')
     const value = byChat[key] ?? (key === 'model' ? model : String(shown))
     return { key, input, value, source, choices: choices[key] && [...new Set([...choices[key], value])] }
   })
-  for (const field of inUse ? fields : []) {
-    if (field.key === 'cwd' && inUse && !(await isSameFolder(field.value, inUse.cwd))) field.kept = inUse.cwd
-    if (field.key === 'agentPreset' && inUse?.preset !== (field.value || (await unlessSlow(catalog.defaultPreset()))))
-      field.kept = inUse?.preset
-  }
+  for (const field of fields) field.kept = inUse && (await keptInstead(field, inUse, catalog))
   return { fields, isBound: state?.bound !== undefined }
 }
 
@@ -105,6 +97,19 @@ export async function saveEdit(control: BridgeControl, edit: Edit): Promise<Verd
   }
   await control.changeSettings(change)
   return {}
+}
+
+async function keptInstead({ key, value }: Field, inUse: OwnSettings, catalog: Catalog): Promise<string | undefined> {
+  if (key === 'cwd') return (await isSameFolder(value, inUse.cwd)) ? undefined : inUse.cwd
+  if (key !== 'agentPreset') return undefined
+  return inUse.preset === (value || (await unlessSlow(catalog.defaultPreset()))) ? undefined : inUse.preset
+}
+
+function sourceOf(key: FieldKey, { values, inConfigFile }: BridgeControl['saved']): Field['source'] {
+  const isSetBy = (given: Values): boolean => key in given || (key === 'model' && 'provider' in given)
+  if (isSetBy(values)) return 'panel'
+  if (inConfigFile[key] === null) return 'bad-file'
+  return isSetBy(inConfigFile) ? 'file' : 'default'
 }
 
 /** The values to save, or nothing if the text is not allowed. */

@@ -69,9 +69,14 @@ export async function cardFor({ request, code }: Prompt, options: CardOptions): 
   return { text: `${lines(heading, shown, note)}\n\n${how}`, document }
 }
 
-function reasonOf({ reason = '' }: ApprovalRequest, words: Wording['prompt']): (string | undefined)[] {
+function reasonOf(request: ApprovalRequest, words: Wording['prompt']): (string | undefined)[] {
+  const { why, risk } = explain(request, words)
+  return [why && words.reason(literal(why)), risk]
+}
+
+/** Why the agent asks, and what a yes would allow. */
+export function explain({ reason = '' }: ApprovalRequest, words: Wording['prompt']): { why: string; risk?: string } {
   const [, sandbox = '', justification] = ESCALATION.exec(reason) ?? []
   const risk = Object.entries(words.risks).find(([name]) => name === sandbox)?.[1]
-  const why = excerpt((risk && justification) ?? reason, LONGEST_REASON)
-  return [why && words.reason(literal(visible(why))), risk]
+  return { why: visible(excerpt((risk && justification) ?? reason, LONGEST_REASON)), risk }
 }

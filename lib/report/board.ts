@@ -1,4 +1,4 @@
-import type { Unanswered } from '../journal/records.ts'
+import type { MessageRecord, Unanswered } from '../journal/records.ts'
 import { deliveries, type Delivery } from '../outbox/delivery.ts'
 import { isPassing } from '../outbox/item.ts'
 import type { Ledger } from '../queue/ledger.ts'
@@ -24,14 +24,19 @@ export interface Board {
   totals: Ledger['totals']
 }
 
-export function boardOf({ ledger, mailboxes }: Pick<JournalState, 'ledger' | 'mailboxes'>): Board {
+/** `waiting` are the messages that will share a turn, which the journal tells only once it has begun. */
+export function boardOf(
+  { ledger, mailboxes }: Pick<JournalState, 'ledger' | 'mailboxes'>,
+  waiting: MessageRecord[][] = [],
+): Board {
   const unsent = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()].filter((item) => !isPassing(item)))
   const undelivered = deliveries(mailboxes)
   const unanswered = [...ledger.senders.values()].flatMap((sender) => sender.unanswered).filter(wasStillWanted)
   // One sender's backlog must not push another's running turn off the list.
   const open = [...ledger.open.values()].filter((record, index) => index < MOST_OPEN || record.attempt)
+  const leads = new Map(waiting.flatMap((records) => records.slice(1).map(({ id }) => [id, records[0]?.id] as const)))
   return {
-    open: open.map(rowOf),
+    open: open.map(rowOf).map((row) => ({ ...row, lead: leads.get(row.id) ?? row.lead })),
     openCount: ledger.open.size,
     recent: ledger.recent.slice(-MOST_RECENT).reverse().map(rowOf),
     deliveries: Object.fromEntries(undelivered),

@@ -5,6 +5,18 @@ import { WORDING, type Language } from '../text/wording/index.ts'
 import type { ReportWording } from '../text/wording/report.ts'
 import type { Row } from './row.ts'
 
+/** The rows of each turn as one, such as a photo and its caption. It takes the place of the first of them. */
+export function joinTurns(rows: Row[]): Row[] {
+  return Array.from(Map.groupBy(rows, ({ lead }) => lead).values()).flatMap((group) => {
+    const parts = group.toSorted((one, other) => one.n - other.n)
+    const text = parts.flatMap((part) => part.text || []).join(' / ')
+    const lead = parts.find((part) => part.id === part.lead) ?? parts[0]
+    return lead
+      ? { ...lead, text, files: parts.flatMap(({ files }) => files), spoken: parts.some(({ spoken }) => spoken) }
+      : []
+  })
+}
+
 /** What a record is, in a line: what began it, what came with it, and its words. */
 export function caption(
   { text, origin, files = [], spoken }: Pick<Row, 'text' | 'origin'> & Partial<Pick<Row, 'files' | 'spoken'>>,

@@ -41,7 +41,9 @@ export async function readHistory(folder: string, query: Query, among?: string[]
   }
   const [longest] = words.toSorted((a, b) => b.length - a.length)
   const needle = longest ?? (from ? `"from":${JSON.stringify(from)}` : '"state":"received"')
-  const entries = among ? entriesOf(folder, among) : searchNewestFirst(folder, needle, { before, typed: !!longest })
+  const entries = among
+    ? await entriesOf(folder, among)
+    : searchNewestFirst(folder, needle, { before, typed: !!longest })
 
   const ids = new Set<string>()
   let next: number | undefined
@@ -53,8 +55,8 @@ export async function readHistory(folder: string, query: Query, among?: string[]
     }
     ids.add(entry.id)
   }
-  const records = await recordsOf(folder, [...ids])
-  return { rows: records.map(rowOf).filter((row) => !from || row.from === from), next }
+  const rows = await turnsOf(folder, ids)
+  return { rows: rows.filter((row) => !from || row.from === from), next }
 }
 
 function fold(text: string): string {
@@ -80,30 +82,38 @@ function hasWords(entry: MessageEntry, words: string[]): boolean {
   return words.every((word) => all.includes(word)) || (entry.state === 'received' && isIdOf(entry, words))
 }
 
-/** The changes of state of these messages, newest first, back to the earliest arrival. */
-async function* entriesOf(folder: string, ids: string[]): AsyncGenerator<MessageEntry> {
+/** The changes of state of these messages and of those that shared their turns, back to the earliest arrival. */
+async function entriesOf(folder: string, ids: string[]): Promise<MessageEntry[]> {
+  const entries: MessageEntry[] = []
   const awaited = new Set(ids)
   const escaped = ids.map((id) => Buffer.from(JSON.stringify(id)).toString('hex').replace(/../g, '\\x$&'))
-  const pattern = new RegExp(`"id":(?:${escaped.join('|')})`)
+  const pattern = new RegExp(`"(?:id|with|joins)":(?:${escaped.join('|')})`)
   for (const day of ids.length > 0 ? (await listDays(folder, JOURNAL_FILES)).reverse() : []) {
     const path = journalPath(folder, day)
     for await (const line of findLinesBackward(path, (bytes) => pattern.test(bytes.toString('latin1')))) {
       const entry = parseLine(line, path)
-      if (!entry || !isMessageEntry(entry) || !awaited.has(entry.id)) continue
-      yield entry
+      if (!entry || !isMessageEntry(entry)) continue
+      entries.push(entry)
       if (entry.state === 'received') awaited.delete(entry.id)
-      if (awaited.size === 0) return
+      if (awaited.size === 0) return entries
     }
   }
+  return entries
 }
 
-/** Newest first. */
-async function recordsOf(folder: string, ids: string[]): Promise<MessageRecord[]> {
-  const entries: MessageEntry[] = []
-  for await (const entry of entriesOf(folder, ids)) entries.unshift(entry)
+/** These messages and the rest of their turns, newest first: a caption is found with its photo. */
+async function turnsOf(folder: string, ids: Set<string>): Promise<Row[]> {
+  const entries = await entriesOf(folder, [...ids])
+  const rows = rowsFrom(entries)
+  const related = new Set([...ids, ...entries.map(({ id }) => id), ...rows.map(({ lead }) => lead)])
+  return related.size === ids.size ? rows : rowsFrom(await entriesOf(folder, [...related]))
+}
+
+/** Both are newest first. */
+function rowsFrom(entries: MessageEntry[]): Row[] {
   const ledger = new Ledger()
   const records: MessageRecord[] = []
-  for (const entry of entries) {
+  for (const entry of entries.toReversed()) {
     try {
       // The journal may be damaged in between, and an ending is believed all the same.
       ledger.gap()
@@ -114,5 +124,5 @@ async function recordsOf(folder: string, ids: string[]): Promise<MessageRecord[]
       // A line that makes no sense is as good as a missing one.
     }
   }
-  return records
+  return records.map(rowOf)
 }

@@ -1,5 +1,5 @@
 import type { AttachedFile } from '../journal/extras.ts'
-import type { TurnOrigin } from '../journal/message-entries.ts'
+import type { StopReason, TurnOrigin } from '../journal/message-entries.ts'
 import { leadOf, materialsOf, type MessageRecord } from '../journal/records.ts'
 import type { State } from '../queue/machine.ts'
 import { clip, excerpt } from '../text/format.ts'
@@ -10,6 +10,8 @@ const ERROR_CHARACTERS = 500
 /** One message in a list. */
 export interface Row {
   id: string
+  /** Its place in the journal. */
+  n: number
   from: string
   /** Its beginning; empty for a bare attachment. */
   text: string
@@ -22,6 +24,7 @@ export interface Row {
   /** The code of the error that it failed with, and that error's message. */
   cause?: string
   causeDetail?: string
+  stoppedBy?: StopReason
   /** The message whose turn and answer it shares, or else its own id. */
   lead: string
   retryOf?: string
@@ -35,6 +38,7 @@ export function rowOf(record: MessageRecord): Row {
   const error = outcome?.state === 'failed' ? outcome.error : undefined
   return {
     id,
+    n: arrival.n,
     from: arrival.from,
     text: excerpt(materials.findLast(({ text }) => text.trim())?.text ?? '', EXCERPT_CHARACTERS),
     files: materials.flatMap(({ files = [] }) =>
@@ -51,6 +55,7 @@ export function rowOf(record: MessageRecord): Row {
     since,
     cause: error?.code,
     causeDetail: error && clip(error.message, ERROR_CHARACTERS),
+    stoppedBy: outcome?.state === 'stopped' ? outcome.reason : undefined,
     lead: attempt?.joins ?? leadOf(record),
     retryOf: attempt?.retryOf ?? arrival.retryOf,
     origin: arrival.origin,

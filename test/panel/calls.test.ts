@@ -23,5 +23,5 @@ test('where DSH offers fetch routes, the panel finds the plugin there and keeps 
   }))
   expect(await call({ action: 'diagnostics' })).toBe('did diagnostics')
   expect(await call({ action: 'stop' })).toBe('did stop')
-  expect(paths.slice(2)).toEqual(['/api/wechat-queue/call'])
+  expect(paths).toEqual(['/api/wechat-queue/call', '/api/wechat-queue/call'])
 })

@@ -1,17 +1,19 @@
 import * as React from 'react'
 import type { Act, Call } from './calls.ts'
-import type { Shared } from './controls.tsx'
-import { Details } from './details.tsx'
+import { Notice, type Shared } from './controls.tsx'
 import { Guests } from './guests.tsx'
 import { Health } from './health.tsx'
+import { Help } from './help.tsx'
 import { LogTail } from './log-tail.tsx'
 import { Login } from './login.tsx'
 import { Messages } from './messages.tsx'
+import { Prompt } from './prompt.tsx'
 import { useReading } from './reading.ts'
+import { Settings } from './settings.tsx'
 import { messageOf, pageWords } from './words.ts'
 
 const POLL_MS = 700
-const TABS = ['messages', 'guests', 'log', 'settings'] as const
+const TABS = ['messages', 'guests', 'settings', 'log', 'help'] as const
 
 export function App({ call }: { call: Call }): React.ReactNode {
   const { language, panel } = pageWords()
@@ -31,9 +33,9 @@ export function App({ call }: { call: Call }): React.ReactNode {
   return (
     <>
       {error !== undefined && (
-        <p className="wq-alert" role="alert">
-          {error}
-        </p>
+        <div className="wq-card" role="alert">
+          <Notice level="bad" what={error.replace(/\n.*/s, '')} next={/\n(.*)/s.exec(error)?.[1]} />
+        </div>
       )}
       {refusal !== undefined && (
         <p className="wq-alert wq-line" role="alert">
@@ -42,9 +44,13 @@ export function App({ call }: { call: Call }): React.ReactNode {
         </p>
       )}
       {overview ? (
-        <div className="wq-stack" data-stale={error !== undefined}>
+        // What is no longer known to be true is hidden, and keeps its state for when the plugin is back.
+        <div className="wq-stack" hidden={error !== undefined}>
           <Health overview={overview} call={call} act={act} />
           <Login overview={overview} call={call} act={act} />
+          {overview.prompts.map((code) => (
+            <Prompt key={code} code={code} overview={overview} call={call} act={act} />
+          ))}
           <Tabs overview={overview} call={call} act={act} />
         </div>
       ) : (
@@ -88,10 +94,14 @@ function Tabs(shared: Shared): React.ReactNode {
         ))}
       </div>
       <div role="tabpanel" aria-label={panel.tabs[tab]} className="wq-stack">
-        {tab === 'messages' && <Messages {...shared} showLog={showLog} />}
+        {/* It keeps its search and its open timeline while another tab is shown. */}
+        <div className="wq-stack" hidden={tab !== 'messages'}>
+          <Messages {...shared} showLog={showLog} />
+        </div>
         {tab === 'guests' && <Guests {...shared} />}
         {tab === 'log' && <LogTail call={shared.call} filter={filter} setFilter={setFilter} />}
-        {tab === 'settings' && <Details {...shared} />}
+        {tab === 'settings' && <Settings {...shared} />}
+        {tab === 'help' && <Help {...shared} />}
       </div>
     </>
   )

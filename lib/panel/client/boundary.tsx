@@ -1,5 +1,5 @@
 import * as React from 'react'
-import { Dot } from './controls.tsx'
+import { Notice } from './controls.tsx'
 import { messageOf, pageWords } from './words.ts'
 
 /** Keeps an error in drawing the panel from taking DSH's page with it. */
@@ -15,13 +15,7 @@ export class Boundary extends React.Component<React.PropsWithChildren, { failure
     const { panel } = pageWords()
     return (
       <div className="wq-card wq-health" role="alert">
-        <div className="wq-grow wq-finding">
-          <Dot level="bad" />
-          <div>
-            <strong>{panel.crashed}</strong>
-            <p>{this.state.failure}</p>
-          </div>
-        </div>
+        <Notice level="bad" what={panel.crashed} next={this.state.failure} />
         <button onClick={() => this.setState({ failure: undefined })}>{panel.tryAgain}</button>
       </div>
     )

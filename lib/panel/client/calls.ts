@@ -1,7 +1,7 @@
 import type { Answer, Request, Values } from '../api.ts'
-import { messageOf, pageWords } from './words.ts'
+import { pageWords } from './words.ts'
 
-type Result = { ok: true; value: Answer } | { ok: false; error: { message: string } }
+type Result = { ok: true; value: Answer } | { ok: false }
 
 export interface Rpc {
   call(channel: string, endpoint: string, payload: object): Promise<Result>
@@ -26,18 +26,18 @@ type Route = (typeof ROUTES)[number]
 export function connect(rpc: () => Rpc): Call {
   let known: Route | undefined
   const send = async (request: Request): Promise<Answer> => {
-    const causes = new Set<string>()
     for (const route of known ? [known] : ROUTES) {
       try {
         const result = await rpc().call(route[0], route[1], request)
-        if (!result.ok) throw new Error(result.error.message)
+        if (!result.ok) continue
         known = route
         return result.value
-      } catch (error) {
-        causes.add(messageOf(error))
+      } catch {
+        // The browser's own words, such as "Failed to fetch", help nobody.
       }
     }
-    throw new Error(pageWords().panel.unreachable([...causes].join('; ')))
+    const { unreachable, unreachableNext } = pageWords().panel
+    throw new Error(`${unreachable}\n${unreachableNext}`)
   }
   return async <Asked extends Request>(request: Asked) => {
     const answer = await send(request)

@@ -129,6 +129,35 @@ export function Field({ label, button, input, onSubmit }: FieldProps): React.Rea
   )
 }
 
+interface SwitchProps extends Pick<React.ComponentProps<'input'>, 'id' | 'aria-describedby'> {
+  isOn: boolean
+  onChange: (isOn: boolean) => void
+}
+
+/** Shows what is in force, so it moves only once the change has been made. */
+export function Switch({ isOn, onChange, ...rest }: SwitchProps): React.ReactNode {
+  return <input {...rest} type="checkbox" role="switch" checked={isOn} onChange={() => onChange(!isOn)} />
+}
+
+/** What is so, and under it what to do. */
+export function Notice({
+  level,
+  what,
+  next,
+  children,
+}: React.PropsWithChildren<{ level: Level; what: string; next?: string }>): React.ReactNode {
+  return (
+    <div className="wq-finding">
+      <Dot level={level} />
+      <div>
+        <strong>{what}</strong>
+        {next && <p>{next}</p>}
+        {children}
+      </div>
+    </div>
+  )
+}
+
 export function Dot({ level }: { level: Level | 'quiet' }): React.ReactNode {
   return <span className="wq-dot" data-level={level} />
 }

@@ -3,8 +3,10 @@ import { App } from './app.tsx'
 import { Boundary } from './boundary.tsx'
 import { connect, type Rpc } from './calls.ts'
 import { dropRepeatedClick } from './controls.tsx'
+import messagesCss from './messages.css'
 import css from './panel.css'
 import peopleCss from './people.css'
+import settingsCss from './settings.css'
 import { pageWords } from './words.ts'
 
 interface ClientContext {
@@ -27,7 +29,7 @@ export function apply(ctx: ClientContext): void {
   const call = connect(() => ctx.connection.rpc)
   const Section = (): React.ReactNode => (
     <div className="wq" onClickCapture={dropRepeatedClick}>
-      <style>{css + peopleCss}</style>
+      <style>{css + messagesCss + settingsCss + peopleCss}</style>
       <h2>{pageWords().panel.title}</h2>
       <Boundary>
         <App call={call} />

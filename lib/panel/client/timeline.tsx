@@ -15,28 +15,35 @@ const FATE_LEVELS: Partial<Record<BubbleFate, Level>> = {
   'upload-failed': 'bad',
 }
 
-type Props = Shared & { row: Row; isUnfinished: boolean; showLog: (id: string) => void }
+export interface Links {
+  showLog: (id: string) => void
+  showMessage: (id: string) => void
+}
 
-export function Timeline({ row, isUnfinished, overview, call, act, showLog }: Props): React.ReactNode {
+type Props = Shared & Links & { row: Row; /** Its last step is still going on. */ isLive: boolean }
+
+export function Timeline({ row, isLive, overview, call, act, showLog, showMessage }: Props): React.ReactNode {
   const { panel, report } = pageWords()
   const { id } = row
   const { value: trace, error } = useReading(() => call({ action: 'trace', id }), `${id} ${overview.revision}`)
   const [wasResent, setResent] = React.useState(false)
   if (!trace) return <p className="wq-trace wq-faint">{error ?? panel.loading}</p>
 
-  const { text, files, steps, answer, bubbles, mergedWith } = trace
+  const { text, files, steps, answer, bubbles, mergedWith, retryOf, retriedAs } = trace
+  // An answer that did not arrive has its button in the row, and an old error notice would read as a new error.
+  const canRepeat = answer !== undefined && row.state === 'replied' && !overview.board.deliveries[row.lead]
   const session = steps.findLast((step) => step.session)?.session
   const origin = [`ID ${id}`, mergedWith && report.mergedWith(mergedWith), session && `${report.session} ${session}`]
   return (
     <div className="wq-trace wq-stack">
-      {(text !== row.text || files.length > 0) && (
+      {(!row.text.includes(text.trim()) || files.length > 0) && (
         <p className="wq-quote" tabIndex={0}>
           {[text, ...files.map((name) => `[${name}]`)].join('\n').trim()}
         </p>
       )}
       <ol className="wq-steps" aria-label={panel.messages.timeline}>
         {steps.map((step, index) => {
-          const isCurrent = isUnfinished && index === steps.length - 1
+          const isCurrent = isLive && index === steps.length - 1
           const ms = isCurrent ? overview.now - Date.parse(step.at) : step.ms
           return (
             <li key={index}>
@@ -71,9 +78,11 @@ export function Timeline({ row, isUnfinished, overview, call, act, showLog }: Pr
         </ol>
       )}
       <p className="wq-faint">{origin.filter(Boolean).join(' · ')}</p>
-      <div className="wq-line">
+      <div className="wq-line wq-wrap">
         <button onClick={() => showLog(id)}>{panel.messages.showLog}</button>
-        {answer !== undefined && overview.phase === 'running' && (
+        {retryOf && <button onClick={() => showMessage(retryOf)}>{panel.messages.showOriginal}</button>}
+        {retriedAs && <button onClick={() => showMessage(retriedAs)}>{panel.messages.showRetry}</button>}
+        {canRepeat && overview.phase === 'running' && (
           <Action act={act} request={{ action: 'resend', id }} onDone={() => setResent(true)}>
             {panel.messages.resend}
           </Action>

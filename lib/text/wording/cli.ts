@@ -7,6 +7,7 @@ const zh = {
   login [--base-url URL]        在终端里扫码登录
   status [--json]               微信桥和队列的状况
   trace [ID] [--json]           一条消息的经过（ID 的结尾即可）；不带 ID 则列出最近的消息
+  trace --search 关键词         在全部消息、文件名和回复里查找
   logs [-f] [--id ID] [--json]  日志的末尾；-f 持续输出
   doctor [--json]               检查安装，并说明怎么修
   --help, --version
@@ -61,6 +62,7 @@ const en: CliWording = {
   login [--base-url URL]        log in by scanning a code in this terminal
   status [--json]               how the bridge and its queue are
   trace [ID] [--json]           one message's life (an ending of the id will do), or the recent messages
+  trace --search WORDS          find words in all messages, file names and answers
   logs [-f] [--id ID] [--json]  the log's tail; -f follows it
   doctor [--json]               check the installation, and say how to mend it
   --help, --version

@@ -12,9 +12,8 @@ const zh = {
   help: '给你的微信发一段文字、一张图片和一个文件，看看各自能不能送到。',
   parts: ['带格式的文字', '图片', '文件'],
   fate: {
-    waiting: '等待发送',
+    waiting: '发送中…',
     held: '还没发出，原因见上方',
-    sending: '发送中',
     sent: '微信已接收',
     unconfirmed: '微信未确认，手机上可能没收到',
     failed: '没发出去',
@@ -33,9 +32,8 @@ const en: typeof zh = {
   help: 'Sends a text, a picture and a file to your WeChat, and shows what became of each.',
   parts: ['Formatted text', 'Picture', 'File'],
   fate: {
-    waiting: 'Waiting',
+    waiting: 'Sending…',
     held: 'Not sent yet; the cause is shown above',
-    sending: 'Sending',
     sent: 'Accepted by WeChat',
     unconfirmed: 'Unconfirmed, so the phone may not show it',
     failed: 'Not sent',

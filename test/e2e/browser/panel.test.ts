@@ -1,8 +1,9 @@
 import type { Page } from 'playwright-core'
 import { encode } from 'uqr'
 import { afterAll, describe, expect, test } from 'vitest'
-import { closeBrowser, noBrowser, openGui, sees, settingsButton } from '../../support/browser.ts'
+import { closeBrowser, noBrowser, openGui, sees } from '../../support/browser.ts'
 import { hang, startRig } from '../../support/e2e.ts'
+import { flawsOf, openPanel } from '../../support/panel-page.ts'
 import { filesHolding } from '../../support/panel.ts'
 
 const HTML = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -15,13 +16,6 @@ const WITH_PLUGINS_PAGE = `return { inject: module.exports.inject, apply(ctx) {
   const Page = ({ renderSlot }) => renderSlot('plugins.bundle.config', { view: 'page' }, { entryKey: 'dsh-wechat-queue' })
   ctx.slots.inject('settings.section', () => ctx.slots.register(section, Page))
 } }`
-
-async function openPanel(page: Page, title: string) {
-  await settingsButton(page).click()
-  await page.getByRole('dialog').getByRole('button', { name: title, exact: true }).click()
-  const panel = page.locator('.wq')
-  return { panel, button: (name: string | RegExp) => panel.getByRole('button', { name, exact: true }) }
-}
 
 /** Whether the squares on the page are those of `link`. */
 async function showsCodeOf(page: Page, link: string) {
@@ -47,6 +41,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     const { panel, button } = await openPanel(page, 'WeChat')
 
     await sees(page, 'Not logged in')
+    expect(await flawsOf(page, 'login')).toEqual([])
     await wechat.scanner.expire()
     const link = await wechat.scanner.link()
     await rig.until(() => showsCodeOf(page, link))
@@ -78,8 +73,9 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await button('Show log').click()
     await panel.getByRole('log').getByText(`message stopped id=${stuck}`).waitFor()
     expect((await panel.getByRole('log').innerText()).match(/message received/g)).toHaveLength(1)
-    await page.keyboard.press('ArrowLeft')
-    await page.keyboard.press('ArrowLeft')
+    expect(await flawsOf(page, 'log')).toEqual([])
+    for (let tabs = 0; tabs < 3; tabs++) await page.keyboard.press('ArrowLeft')
+    await timeline.getByText('from the panel').waitFor()
 
     await button(/^Replied <img/).click()
     await sees(page, 'Accepted by WeChat')
@@ -121,14 +117,28 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await page.keyboard.press('Enter')
     await sees(page, '请填写完整的用户 ID')
 
-    await panel.getByRole('tab', { name: '详情' }).click()
+    await panel.getByRole('tab', { name: '帮助' }).click()
     await sees(page, rig.dataDir)
     await page.context().grantPermissions(['clipboard-read', 'clipboard-write'])
     await button('复制诊断信息').click()
     await sees(page, '已复制')
-    expect(await page.evaluate('navigator.clipboard.readText()')).toContain('health: connected')
+    expect(await page.evaluate('navigator.clipboard.readText()')).toMatch(
+      /dsh \d+\.\d+[^]*health: connected[^]*"noDateHeader":0/,
+    )
+    await button('面板').click()
+    await panel.getByRole('article').getByRole('heading', { name: '测试连接' }).waitFor()
+    await panel.getByRole('article').getByRole('link', { name: '设置', exact: true }).first().click()
+    await panel.getByRole('article').getByRole('cell', { name: 'sendBudget' }).waitFor()
+    expect(await flawsOf(page, 'manual')).toEqual([])
 
-    await button('停止桥接').click()
+    await rig.wechat.close()
+    const unblock = rig.wechat.intercept('getupdates', () => ({ status: 403, body: '<html>Blocked</html>' }))
+    await rig.wechat.reopen()
+    await sees(page, '代理或防火墙')
+    expect(await flawsOf(page, 'proxy')).toEqual([])
+    unblock()
+
+    await button('停止微信桥').click()
     await sees(page, '微信桥已停止')
     rig.phone.say('停止时发的')
     await button('启动').click()
@@ -136,8 +146,9 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await rig.configure({ sendBudget: 'many' })
     await sees(page, /sendBudget.*"many"/)
 
-    await page.route('**/wechat-queue/call', (route) => route.fulfill({ status: 502 }))
-    await sees(page, /^联系不上插件（.*502/)
+    await page.route('**/wechat-queue/call', (route) => route.abort())
+    await sees(page, '请确认 DSH 还在运行')
+    expect(await flawsOf(page, 'unreachable')).toEqual([])
 
     const nonsense = { ok: true, value: { value: {} } }
     await page.route('**/wechat-queue/call', (route) =>

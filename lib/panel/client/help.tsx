@@ -1,10 +1,10 @@
 import * as React from 'react'
 import type { Shared } from './controls.tsx'
+import { Manual } from './manual.tsx'
 import { messageOf, pageWords } from './words.ts'
 
-export function Details({ overview: { folder, version, login }, call }: Shared): React.ReactNode {
-  const { panel } = pageWords()
-  const words = panel.settings
+export function Help({ overview: { folder, version }, call }: Shared): React.ReactNode {
+  const words = pageWords().panel.help
   const [copy, setCopy] = React.useState<{ note: string; text?: string }>()
   const copyDiagnostics = async (): Promise<void> => {
     const text = await call({ action: 'diagnostics' })
@@ -18,15 +18,14 @@ export function Details({ overview: { folder, version, login }, call }: Shared):
   }
   return (
     <>
-      <Facts
-        facts={{
-          [words.folder]: folder,
-          [panel.login.owner]: login.owner,
-          [panel.login.bot]: login.bot,
-          [words.version]: version,
-        }}
-      />
-      <div className="wq-line">
+      <h3>{words.about}</h3>
+      <dl>
+        <dt>{words.version}</dt>
+        <dd>{version}</dd>
+        <dt>{words.folder}</dt>
+        <dd>{folder}</dd>
+      </dl>
+      <div className="wq-line wq-wrap">
         <button onClick={() => void copyDiagnostics().catch((error: unknown) => setCopy({ note: messageOf(error) }))}>
           {words.copy}
         </button>
@@ -35,27 +34,8 @@ export function Details({ overview: { folder, version, login }, call }: Shared):
         </span>
       </div>
       {copy?.text && <textarea className="wq-log" aria-label={words.copy} readOnly rows={8} value={copy.text} />}
-      <div>
-        <h3>{words.inForce}</h3>
-        <p className="wq-faint">{words.howTo}</p>
-      </div>
+      <h3>{words.manual}</h3>
+      <Manual call={call} />
     </>
-  )
-}
-
-function Facts({
-  facts,
-}: {
-  facts: Record<string, string | number | boolean | string[] | null | undefined>
-}): React.ReactNode {
-  return (
-    <dl>
-      {Object.entries(facts).map(([name, value]) => (
-        <React.Fragment key={name}>
-          <dt>{name}</dt>
-          <dd>{[value].flat().join(', ') || '—'}</dd>
-        </React.Fragment>
-      ))}
-    </dl>
   )
 }

@@ -1,0 +1,76 @@
+import * as React from 'react'
+import type { Reply } from '../prompts.ts'
+import { Action, type Shared } from './controls.tsx'
+import { useReading } from './reading.ts'
+import { pageWords } from './words.ts'
+
+/** An approval, a question or a plan that waits for the owner. Its buttons show only with all that it asks. */
+export function Prompt({ code, call, act }: Shared & { code: string }): React.ReactNode {
+  const { language, panel } = pageWords()
+  const words = panel.prompt
+  const { value: view } = useReading(() => call({ action: 'prompt', code, language }), language)
+  const [picked, setPicked] = React.useState<number[]>([])
+  const [text, setText] = React.useState('')
+  if (!view) return null
+
+  const { kind, title, tool = '', why, risk, body, options, allowsSeveral } = view
+  const heading = kind === 'approval' ? words.approval(tool) : words[kind]
+  const button = (label: string, reply: Reply, look?: 'primary'): React.ReactNode => (
+    <Action act={act} request={{ action: 'answer', code, reply }} look={look}>
+      {label}
+    </Action>
+  )
+  const pick = (index: number): void => {
+    const others = allowsSeveral ? picked.filter((each) => each !== index) : []
+    setPicked(allowsSeveral && picked.includes(index) ? others : [...others, index])
+  }
+  const inputLabel = kind === 'plan' ? words.remark : words.ownAnswer
+
+  return (
+    <section className="wq-card wq-stack wq-prompt" aria-label={heading}>
+      <div className="wq-line">
+        <strong className="wq-grow">{heading}</strong>
+        <span className="wq-faint">{[title, words.code(code)].filter(Boolean).join(' · ')}</span>
+      </div>
+      {why && <p>{why}</p>}
+      {body && (
+        <p className={kind === 'question' ? 'wq-asked' : 'wq-quote'} data-kind={kind}>
+          {body}
+        </p>
+      )}
+      {risk && <p className="wq-warning">{risk}</p>}
+      {options.map(({ label, description }, index) => (
+        <label key={index} className="wq-line">
+          <input
+            type={allowsSeveral ? 'checkbox' : 'radio'}
+            name={`wq-${code}`}
+            checked={picked.includes(index)}
+            onChange={() => pick(index)}
+          />
+          <span>
+            {label} <span className="wq-faint">{description}</span>
+          </span>
+        </label>
+      ))}
+      <div className="wq-line wq-wrap wq-answers">
+        {kind !== 'approval' && (
+          <input
+            aria-label={inputLabel}
+            placeholder={inputLabel}
+            maxLength={10_000}
+            value={text}
+            onChange={({ target }) => setText(target.value)}
+          />
+        )}
+        {kind !== 'question' && button(kind === 'plan' ? words.revise : words.refuse, { isYes: false, text })}
+        {kind !== 'question' && button(words.approve, { isYes: true }, 'primary')}
+        {kind === 'question' &&
+          (picked.length > 0 || text.trim() ? (
+            button(words.answer, { picked, text }, 'primary')
+          ) : (
+            <button disabled>{words.answer}</button>
+          ))}
+      </div>
+    </section>
+  )
+}
