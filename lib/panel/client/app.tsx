@@ -32,6 +32,7 @@ export function App({ call }: { call: Call }): React.ReactNode {
 
   return (
     <>
+      <h2>{panel.title}</h2>
       {error !== undefined && (
         <div className="wq-card" role="alert">
           <Notice level="bad" what={error.replace(/\n.*/s, '')} next={/\n(.*)/s.exec(error)?.[1]} />

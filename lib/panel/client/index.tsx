@@ -30,7 +30,6 @@ export function apply(ctx: ClientContext): void {
   const Section = (): React.ReactNode => (
     <div className="wq" onClickCapture={dropRepeatedClick}>
       <style>{css + messagesCss + settingsCss + peopleCss}</style>
-      <h2>{pageWords().panel.title}</h2>
       <Boundary>
         <App call={call} />
       </Boundary>
