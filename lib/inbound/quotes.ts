@@ -1,5 +1,6 @@
 import mime from 'mime'
 import { isMessageEntry } from '../journal/entries.ts'
+import { distinctId } from '../journal/known-ids.ts'
 import { readMessage, type Attachment } from '../protocol/inbound.ts'
 import type { MessageRecord } from '../journal/records.ts'
 import type { Ledger } from '../queue/ledger.ts'
@@ -25,12 +26,13 @@ interface Quoted {
 /** What a message id stood for in the chat of whoever quotes it, whether they wrote it or the bridge did. */
 export async function lookUpQuoted(
   { journal, ledger }: { journal: Journal; ledger: Ledger },
-  { arrival: { from, n } }: MessageRecord,
+  { arrival: { from, bot, n } }: MessageRecord,
   id: string,
   signal: AbortSignal,
 ): Promise<Quoted | undefined> {
-  const unfinished = ledger.open.get(id)
-  if (unfinished?.arrival.from === from) {
+  const distinct = distinctId(id, from, bot)
+  const unfinished = ledger.open.get(distinct) ?? ledger.open.get(id)
+  if (unfinished?.arrival.from === from && unfinished.arrival.bot === bot) {
     // Its attachments may still be on their way. Only an older message is sure not to be waiting for this one.
     if (unfinished.arrival.n >= n) return undefined
     await journal.until(() => unfinished.state !== 'received', signal)
@@ -38,7 +40,7 @@ export async function lookUpQuoted(
   }
 
   let extras: Extras | undefined
-  for await (const entry of searchNewestFirst(journal.folder, JSON.stringify(id), { signal })) {
+  for await (const entry of searchNewestFirst(journal.folder, JSON.stringify(id).slice(0, -1), { signal })) {
     if (entry.type === 'sent' && entry.messageId === id && entry.to === from) {
       const { clientId, n: before } = entry
       for await (const bubble of searchNewestFirst(journal.folder, JSON.stringify(clientId), { before, signal })) {
@@ -47,7 +49,7 @@ export async function lookUpQuoted(
       }
       return undefined
     }
-    if (!isMessageEntry(entry) || entry.id !== id) continue
+    if (!isMessageEntry(entry) || (entry.id !== id && entry.id !== distinct)) continue
     if (entry.state === 'queued') extras = entry.extras
     if (entry.state === 'received' && entry.from === from) return written(entry, extras)
   }

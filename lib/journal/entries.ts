@@ -19,8 +19,14 @@ export interface Reply {
   out?: Outgoing[]
 }
 
+/** Stands in the place of an erased entry. That of a message keeps its digests, so that a repeat is still known. */
+export interface Erased {
+  type: 'erased'
+  digests?: string[]
+}
+
 /** A message's change has a `state` and no `type`. */
-export type Change = ((MessageChange & { type?: undefined }) | TurnChange | OutboxChange) & Reply
+export type Change = ((MessageChange & { type?: undefined }) | TurnChange | OutboxChange | Erased) & Reply
 
 export type Entry = Stamp & Change
 

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { CheckpointPart } from './checkpoint-part.ts'
 import type { Entry } from './entries.ts'
+import type { Arrival } from './message-entries.ts'
 import type { Projection } from './projection.ts'
 
 const SLOT_BYTES = 8
@@ -24,9 +25,9 @@ export class KnownIds implements Projection<Saved> {
   #count = 0
   #full: { part: CheckpointPart; lastDay: string }[] = []
 
-  /** With `from`, whether that sender's message has this id; without, whether anyone's has. */
-  hasId(id: string, from?: string): boolean {
-    return this.#has(`id ${id} ${from ?? ''}`)
+  /** Whether any message has this id; or one of that sender's; or one that they sent to that bot. */
+  hasId(id: string, from?: string, bot?: string): boolean {
+    return this.#has(idKey(id, from, bot))
   }
 
   hasFingerprint(fingerprint: string): boolean {
@@ -34,10 +35,9 @@ export class KnownIds implements Projection<Saved> {
   }
 
   apply(entry: Entry, day: string): void {
-    if (entry.type !== undefined || entry.state !== 'received') return
-    this.#add(`id ${entry.id} `, day)
-    this.#add(`id ${entry.id} ${entry.from}`, day)
-    if (entry.fingerprint) this.#add(`fingerprint ${entry.fingerprint}`, day)
+    const isArrival = entry.type === undefined && entry.state === 'received'
+    const digests = isArrival ? digestsOf(entry) : entry.type === 'erased' ? entry.digests : undefined
+    for (const digest of digests ?? []) this.#add(asNumber(digest), day)
   }
 
   expire(firstKeptDay: string): void {
@@ -59,13 +59,12 @@ export class KnownIds implements Projection<Saved> {
   }
 
   #has(key: string): boolean {
-    const digest = digestOf(key)
+    const digest = asNumber(digestOf(key))
     if (this.#findInMemory(digest).isTaken) return true
     return this.#full.some(({ part }) => findSlot(digest, (start, length) => part.read(start, length)).isTaken)
   }
 
-  #add(key: string, day: string): void {
-    const digest = digestOf(key)
+  #add(digest: bigint, day: string): void {
     const { position, isTaken } = this.#findInMemory(digest)
     if (isTaken) return
     this.#table.writeBigUInt64LE(digest, position)
@@ -85,9 +84,28 @@ interface Slot {
   isTaken: boolean
 }
 
+/** All that a message is known by. Neither its sender nor its text can be read from these. */
+export function digestsOf({ id, from, bot, fingerprint }: Arrival): string[] {
+  const keys = [idKey(id), idKey(id, from), bot && idKey(id, from, bot), fingerprint && `fingerprint ${fingerprint}`]
+  return keys.flatMap((key) => (key ? digestOf(key) : []))
+}
+
+/** The id of a message's record, if another sender's message or another bot's has WeChat's id already. */
+export function distinctId(id: string, from: string, bot = ''): string {
+  return `${id}-${digestOf(`${from} ${bot}`).slice(0, 8)}`
+}
+
+function idKey(id: string, from = '', bot = ''): string {
+  return `id ${id} ${from} ${bot}`
+}
+
+function digestOf(key: string): string {
+  return hash('sha256', key).slice(0, SLOT_BYTES * 2)
+}
+
 /** Never 0, which marks a free slot. */
-function digestOf(key: string): bigint {
-  return BigInt(`0x${hash('sha256', key).slice(0, SLOT_BYTES * 2)}`) || 1n
+function asNumber(digest: string): bigint {
+  return BigInt(`0x${digest}`) || 1n
 }
 
 /** The slot that holds `digest`, or else the free one where it belongs, by linear probing. */
