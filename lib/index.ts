@@ -9,6 +9,7 @@ import { isBridgeSession } from './dsh/session-ids.ts'
 import { registerTools } from './dsh/tools.ts'
 import { explainLoadFailure } from './panel/load-failure.ts'
 import { Panel } from './panel/panel.ts'
+import { fullToolsOf } from './people/full-tools.ts'
 import { promptRegistry } from './prompts/registry.ts'
 import { DATA_FOLDER, dshHome } from './store/home.ts'
 import { Log } from './store/log.ts'
@@ -37,7 +38,7 @@ export function apply(ctx: Context, config: unknown): void {
 }
 
 function load(ctx: Context, folder: string, config: unknown): void {
-  confineGuests(ctx)
+  confineGuests(ctx, fullToolsOf(folder))
   const log = new Log(folder)
   const host = new Host(ctx, folder, log, promptRegistry)
   const supervisor = new Supervisor(folder, config, host, log)

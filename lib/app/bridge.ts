@@ -10,12 +10,11 @@ import { Journal } from '../journal/journal.ts'
 import type { MessageRecord, Unanswered } from '../journal/records.ts'
 import { enclose, Outbox } from '../outbox/outbox.ts'
 import { removeStraySnapshots } from '../outbox/snapshots.ts'
-import { Access } from '../people/access.ts'
 import { Conversations } from '../people/conversations.ts'
+import { eraseMarked } from '../people/erasure.ts'
 import { Consent } from '../prompts/consent.ts'
 import { PhonePrompts } from '../prompts/phone.ts'
 import type { PromptRegistry } from '../prompts/registry.ts'
-import type { Account } from '../protocol/account.ts'
 import { Background } from '../queue/background.ts'
 import { Downtime } from '../queue/downtime.ts'
 import { Following } from '../queue/following.ts'
@@ -24,18 +23,18 @@ import { Recorder } from '../queue/recorder.ts'
 import type { Conclusion } from '../queue/turn-machine.ts'
 import { Replies } from '../replies/replies.ts'
 import { emptyState } from '../report/state.ts'
-import { Cursors } from '../store/cursors.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Log } from '../store/log.ts'
 import { bubbleCutter } from '../text/bubbles.ts'
 import { WORDING } from '../text/wording/index.ts'
 import type { Accounts } from '../wechat/accounts.ts'
-import { Link } from '../wechat/link.ts'
+import type { Link } from '../wechat/link.ts'
 import { wireCommands } from './commands.ts'
 import { DesktopActions } from './desktop-actions.ts'
 import { announceDiskFaults } from './disk-notice.ts'
 import { watchJournal } from './journal-log.ts'
 import { keepAwake } from './keep-awake.ts'
+import { Logins } from './logins.ts'
 import { MessageActions } from './message-actions.ts'
 import { Notifier } from './notifier.ts'
 import { PeopleActions } from './people-actions.ts'
@@ -47,9 +46,9 @@ export interface BridgeSetup {
   host: Host
   registry: PromptRegistry
   log: Log
-  accounts: Pick<Accounts, 'current'>
+  accounts: Pick<Accounts, 'current' | 'guests' | 'removeGuest'>
   /** Stops this bridge and starts another. */
-  restart?(): void
+  restart(): void
 }
 
 /** A running bridge, as the panel and the agent's tools use it. */
@@ -61,7 +60,7 @@ export interface Bridge {
   notifier: Notifier
   /** What /status would tell this person. */
   statusOf(sender: string): Promise<string>
-  /** Switches to the login that is now in force, or to none, while the queue runs on. */
+  /** Switches to the logins that are now in force, while the queue runs on. */
   followLogin(): Promise<void>
   /** Leaves unfinished work as it is in the journal, and no timer or connection behind. */
   close: () => Promise<void>
@@ -71,20 +70,20 @@ export interface Bridge {
 export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const { folder, config, host, registry, log } = setup
   const { catalog } = host
-  let account: Account | undefined
   let isClosed = false
   const wording = WORDING[config.language]
   const state = emptyState()
   const { ledger, mailboxes, knownIds, sentFiles, sessions, promptHistory: history } = state
 
   // All that can fail comes first, while there is nothing to close yet.
-  const access = await Access.open(folder, config.allowFrom, () => account && (config.owner ?? account.userId))
+  const logins = await Logins.open(setup)
+  const { access, links } = logins
   const tell = (to: string, text: string): void => void outbox.post({ to, kind: 'answer', text })
   const conversations = await Conversations.open({ folder, config, wording, host, access, tell })
+  await eraseMarked({ folder, access, conversations, host, log })
   await conversations.createWorkingFolder().catch((error: unknown) => {
     throw unusableFolder(config.cwd, faultOf(error).code)
   })
-  const link = new Link(config, await Cursors.open(folder), log)
   const journal = (await Journal.open(folder, state)).setMaxListeners(0)
   const downtime = new Downtime(journal, ledger)
   await removeStraySnapshots(folder, mailboxes)
@@ -93,7 +92,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const isOwner = (sender: string): boolean => access.roleOf(sender) === 'owner'
 
   // Outwards: what is said, and how it leaves.
-  const carrier = (): Link['carrier'] => link.carrier
+  const carrier = (user: string): Link['carrier'] => links.of(user).carrier
   const outbox: Outbox = new Outbox({
     journal,
     mailboxes,
@@ -109,7 +108,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     ...answers,
     outbox,
     currentId: (sender) => conversations.currentId(sender),
-    typing: (sender) => link.connection?.typing(sender, outbox.contextToken(sender)),
+    typing: (sender) => links.of(sender).connection?.typing(sender, outbox.contextToken(sender)),
   })
   const prompts = new PhonePrompts({ registry, history, journal, outbox, log, config, wording, isOwner })
   const consent = new Consent({ conversations, prompts, history, outbox, wording })
@@ -148,23 +147,25 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   })
 
   // Inwards: from a poll to a lane, or to a command.
-  const extras = { journal, ledger, link, log, folderFor }
+  const extras = { journal, ledger, link: links.owners, log, folderFor }
   const preparation = new Preparation({ extras, conversations, catalog, queue, wording, admits })
   const acknowledgements = new Acknowledgements({ config, wording, journal, outbox, queue, consent })
-  const people = new PeopleActions({ access, conversations, following, host, journal, log, queue, onChange: resume })
+  const people = new PeopleActions({ access, accounts: setup.accounts, host, journal, log, queue, onChange: resume })
   const retry = (request: Unanswered): void => preparation.retry(request)
-  const status = { catalog, conversations, wording, outbox, queue, background, journal, healthOf: () => link.health }
+  const healthOf = (sender: string): Link['health'] => links.of(sender).health
+  const status = { catalog, conversations, wording, outbox, queue, background, journal, healthOf }
   const runCommand = wireCommands({
     status,
     sessions: { catalog, conversations, wording, journal, queue, following },
     retries: { ledger, conversations, wording, enqueue: retry },
-    people: { access, journal, wording, setGuest: (id, isTrusted) => people.setGuest(id, isTrusted) },
+    people: { access, conversations, journal, wording, setGuest: (id, isTrusted) => people.setGuest(id, isTrusted) },
     staleAfterMs: config.staleAfterMs,
     consent,
   })
   const intake = new Intake({
     ...{ journal, ledger, knownIds, log, wording, access, outbox, queue, replies, consent, runCommand },
     isBusy: (sender) => ledger.lane(sender).size + queue.lane(sender).turns.length + background.of(sender).length > 0,
+    carries: (bot, sender) => links.carries(bot, sender),
     onHeard: (sender) => {
       queue.noteDowntime()
       following.followCurrent(sender)
@@ -175,7 +176,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     },
   })
 
-  const view = new View({ access, conversations, journal, ledger, link, mailboxes, outbox, prompts, queue })
+  const view = new View({ access, conversations, journal, ledger, links, mailboxes, outbox, prompts, queue })
   const letSleep = config.preventSleep ? keepAwake(log, (code) => (view.keepAwakeFault = code)) : undefined
   watchJournal({ config, journal, ledger, log })
   announceDiskFaults({ access, journal, ledger, log, outbox, wording })
@@ -208,13 +209,19 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   }
 
   async function followLogin(): Promise<void> {
-    const next = setup.accounts.current
-    if (isClosed || next?.token === account?.token) return
-    account = next
-    const events = { receive: intake.receive.bind(intake), changed: () => outbox.wake() }
-    const replaced = next ? link.connect(next, events) : link.disconnect()
+    if (isClosed) return
+    if (logins.isHandOverDue) return handOver()
+    const followed = logins.follow({ receive: intake.receive.bind(intake), changed: () => outbox.wake() })
     people.applyAccess()
-    await replaced
+    await followed
+  }
+
+  /** The next start erases what is the former owner's, and only then lets the new one in. */
+  async function handOver(): Promise<void> {
+    const leaving = access.admitted().filter((id) => id !== setup.accounts.current?.userId && mailboxes.of(id).window)
+    await logins.bidFarewell(leaving, outbox, wording)
+    await people.dismissAll()
+    if (!isClosed) setup.restart()
   }
 
   async function close(): Promise<void> {
@@ -222,7 +229,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     host.removeAllListeners()
     letSleep?.()
     for (const part of [intake, preparation, acknowledgements, prompts, background]) part.close()
-    await Promise.all([queue.close(), outbox.close(), link.disconnect()])
+    await Promise.all([queue.close(), outbox.close(), links.disconnect()])
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 

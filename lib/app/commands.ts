@@ -56,7 +56,7 @@ export function wireCommands({
       prompt: (call) => prompt(talk, call),
       trust: (call) => changeTrust(people, 'trust', call),
       distrust: (call) => changeTrust(people, 'distrust', call),
-      trustlist: () => trustlist(people),
+      trustlist: (call) => trustlist(people, call),
       help: (call) => help(talk, call),
     },
     { wording, staleAfterMs, isOwner: (sender) => access.roleOf(sender) === 'owner' },

@@ -1,16 +1,16 @@
 import type { Host } from '../dsh/host.ts'
+import { sendersIn } from '../journal/erase.ts'
 import type { Journal } from '../journal/journal.ts'
 import { userIdIn, type Access } from '../people/access.ts'
-import type { Conversations } from '../people/conversations.ts'
-import type { Following } from '../queue/following.ts'
+import { nameIn } from '../people/names.ts'
 import type { Queue } from '../queue/queue.ts'
 import type { Log } from '../store/log.ts'
+import type { Accounts } from '../wechat/accounts.ts'
 import { Refused } from './refused.ts'
 
 export interface PeopleActionsSetup {
   access: Access
-  conversations: Conversations
-  following: Following
+  accounts: Pick<Accounts, 'removeGuest'>
   host: Pick<Host, 'guests'>
   journal: Journal
   log: Log
@@ -19,7 +19,7 @@ export interface PeopleActionsSetup {
   onChange(): void
 }
 
-/** Admitting and revoking people. */
+/** Admitting, naming and removing people. */
 export class PeopleActions {
   readonly #setup: PeopleActionsSetup
 
@@ -27,10 +27,11 @@ export class PeopleActions {
     this.#setup = setup
   }
 
-  /** Admits a guest or revokes one, at once. Gives whether that changed anything. */
+  /** Admits a guest or removes one with their login, at once. Gives whether that changed anything. */
   async setGuest(id: string, isTrusted: boolean): Promise<boolean> {
     if (!(await this.#setup.access.setTrust(id, isTrusted))) return false
     this.#setup.log.info(isTrusted ? 'guest trusted' : 'guest revoked', { guest: id })
+    if (!isTrusted) await this.#setup.accounts.removeGuest(id)
     this.applyAccess()
     return true
   }
@@ -46,22 +47,71 @@ export class PeopleActions {
     await this.setGuest(id, isTrusted)
   }
 
+  async rename(id: string, typed: string): Promise<void> {
+    await this.#setup.access.setName(this.#guest(id), checkedName(typed))
+  }
+
+  async setFullTools(id: string, isGiven: boolean): Promise<void> {
+    await this.#setup.access.setFullTools(this.#guest(id), isGiven)
+    this.#setup.log.info(isGiven ? 'full tools given' : 'full tools taken back', { guest: id })
+  }
+
+  /** Removes a guest, present or former. What is theirs is erased by the bridge's next start. */
+  async eraseGuest(id: string): Promise<void> {
+    const { access, journal } = this.#setup
+    if (!access.owner) throw new Refused('no-owner')
+    if (id === access.owner) throw new Refused('is-owner')
+    const isKnown = access.roleOf(id) ?? [...access.known(), ...(await sendersIn(journal.folder))].includes(id)
+    if (!isKnown) throw new Refused('not-guest')
+    await this.setGuest(id, false)
+    await this.#stopBarred()
+    await access.markForErasure([id])
+  }
+
+  /** The same for the owner and everyone else, once they are logged out. */
+  async eraseEveryone(): Promise<void> {
+    const { access, journal } = this.#setup
+    await this.dismissAll()
+    await access.markForErasure([...access.known(), ...(await sendersIn(journal.folder))])
+  }
+
+  /** Ends everyone's messages, turns, subagents and jobs. */
+  dismissAll(): Promise<void> {
+    return this.#admitOnly(undefined, [])
+  }
+
   /** Brings the agents, the queue and the outbox into line with who is admitted now. */
   applyAccess(): void {
-    const admitted = this.#setup.access.admitted()
+    const { access } = this.#setup
     // With no owner, as after a logout, messages only wait: the same person may come back.
-    if (admitted.length > 0) this.#dismissOthers(admitted)
+    if (access.owner) void this.#admitOnly(access.owner, access.guests())
     this.#setup.onChange()
   }
 
-  #dismissOthers(admitted: string[]): void {
-    const { host, journal, log, queue } = this.#setup
-    for (const sender of queue.senders()) if (!admitted.includes(sender)) queue.dismiss(sender)
-    host.guests.admitOnly(admitted)
-    // The queue stops the turns that it follows, but not subagents, jobs, or a turn that ran on through a reload.
-    journal
+  #guest(id: string): string {
+    if (this.#setup.access.roleOf(id) !== 'guest') throw new Refused('not-guest')
+    return id
+  }
+
+  #admitOnly(owner: string | undefined, guests: string[]): Promise<void> {
+    const { host, queue } = this.#setup
+    for (const sender of queue.senders()) if (sender !== owner && !guests.includes(sender)) queue.dismiss(sender)
+    host.guests.admitOnly(owner, guests)
+    return this.#stopBarred()
+  }
+
+  /** The queue stops the turns that it follows, but not subagents, jobs, or a turn that ran on through a reload. */
+  #stopBarred(): Promise<void> {
+    const { host, journal, log } = this.#setup
+    return journal
       .trySync()
       .then(() => host.guests.stopBarred())
-      .catch((error: unknown) => log.error('agents of a former guest not stopped', error))
+      .catch((error: unknown) => log.error('agents of a removed person not stopped', error))
   }
+}
+
+export function checkedName(typed: string): string {
+  const name = nameIn(typed)
+  if (!name) throw new Refused('bad-name')
+  return name
 }

@@ -7,6 +7,7 @@ import type { Key } from '../config-table.ts'
 import { ConfigError, matchHostNames, readConfig, type Config, type HostNames, type Values } from '../config.ts'
 import type { Catalog } from '../dsh/catalog.ts'
 import type { Host } from '../dsh/host.ts'
+import { readAccess } from '../people/access-file.ts'
 import { promptRegistry } from '../prompts/registry.ts'
 import { isPassing } from '../store/retry.ts'
 import { healthOf, type BridgeControl, type Phase } from './control.ts'
@@ -15,7 +16,6 @@ import { STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
 import { faultOf, StoredDataError } from '../store/errors.ts'
 import { FOLDER_MODE, replaceFile } from '../store/files.ts'
-import { HandOver } from '../store/hand-over.ts'
 import { lockFolder } from '../store/lock.ts'
 import type { Log } from '../store/log.ts'
 import { lines } from '../text/format.ts'
@@ -61,10 +61,12 @@ export class Supervisor implements BridgeControl {
     this.#host = host
     this.#log = log
     this.accounts = new Accounts({
+      folder,
       credentials: host.credentials,
-      handOver: new HandOver(folder),
+      guestCredentials: host.guestCredentials,
       log,
       configuredOwner: () => this.config.owner,
+      latestOwner: async () => (await readAccess(folder)).latestOwner?.id,
       use: () => this.#bridge?.followLogin(),
     })
   }

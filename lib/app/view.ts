@@ -4,23 +4,39 @@ import type { Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { PhonePrompts } from '../prompts/phone.ts'
+import type { Health } from '../protocol/health.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import type { Queue } from '../queue/queue.ts'
 import type { TurnView } from '../replies/naming.ts'
 import { boardOf, type Board } from '../report/board.ts'
 import type { Vitals } from '../report/health.ts'
-import type { Link } from '../wechat/link.ts'
+import type { Links } from '../wechat/links.ts'
 
 export interface ViewSetup {
   access: Access
   conversations: Conversations
   journal: Journal
   ledger: Ledger
-  link: Link
+  links: Links
   mailboxes: Mailboxes
   outbox: Outbox
   prompts: PhonePrompts
   queue: Queue
+}
+
+export interface GuestView {
+  id: string
+  name: string
+  /** That of their own login. A guest who was admitted by their id has none. */
+  connection?: Health['state']
+  hasFullTools: boolean
+}
+
+export interface GuestsView {
+  trusted: GuestView[]
+  /** Removed, but not erased. */
+  former: Pick<GuestView, 'id' | 'name'>[]
+  refused: Access['refused']
 }
 
 /** What can be known of a running bridge. Nothing here changes anything. */
@@ -38,10 +54,11 @@ export class View {
   }
 
   vitals(): Omit<Vitals, 'login'> {
-    const { access, journal, link, outbox } = this.#setup
+    const { access, journal, links, outbox } = this.#setup
     return {
       hasOwner: access.owner !== undefined,
-      connection: link.health,
+      connection: links.owners.health,
+      guestsCutOff: this.guests().trusted.filter(isCutOff).length,
       diskFault: journal.fault?.code,
       keepAwakeFault: this.keepAwakeFault,
       journalGaps: journal.gaps.length,
@@ -72,7 +89,7 @@ export class View {
 
   senders(): { id: string; name?: string; isOwner: boolean }[] {
     const { access } = this.#setup
-    return access.admitted().map((id) => ({ id, isOwner: id === access.owner }))
+    return access.admitted().map((id) => ({ id, name: id === access.owner ? undefined : access.nameOf(id), isOwner: id === access.owner }))
   }
 
   /** The ids of the messages that can be run again. */
@@ -81,13 +98,23 @@ export class View {
     return access.admitted().flatMap((sender) => ledger.of(sender).unanswered.map(({ id }) => id))
   }
 
-  guests(): { trusted: string[]; refused: Access['refused'] } {
-    const { access } = this.#setup
-    return { trusted: access.guests(), refused: access.refused.toReversed() }
+  guests(): GuestsView {
+    const { access, links, mailboxes } = this.#setup
+    const named = (id: string): Pick<GuestView, 'id' | 'name'> => ({ id, name: access.nameOf(id) })
+    const trusted = access.guests().map((id) => ({
+      ...named(id),
+      connection: links.of(id) === links.owners ? undefined : links.of(id).health?.state,
+      hasFullTools: access.withFullTools().includes(id),
+    }))
+    return { trusted, former: access.former(mailboxes.all().map(({ to }) => to)).map(named), refused: access.refused.toReversed() }
   }
 
   /** Whether the owner continues this desktop session from WeChat. */
   isBound(session: string): boolean {
     return this.#setup.conversations.isBound(session)
   }
+}
+
+function isCutOff({ connection }: GuestView): boolean {
+  return connection === 'logged-out' || connection === 'conflict'
 }

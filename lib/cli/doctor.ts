@@ -76,7 +76,7 @@ async function checkData(): Promise<Check[]> {
     askHealth(),
   ])
   const freeMb = Math.floor((bavail * bsize) / 2 ** 20)
-  const handOver = new HandOver(folder)
+  const [handOver] = await HandOver.waiting(folder).catch(() => []) // The folder has a check of its own.
   return [
     good(say.folder(folder)),
     process.platform !== 'win32' && (mode & 0o077) !== 0 && warning(say.exposed, say.exposedRemedy),
@@ -85,7 +85,7 @@ async function checkData(): Promise<Check[]> {
     ...health
       .filter(({ kind }) => kind !== 'gaps')
       .map(({ level, what, next }) => ({ level, what, next: next || undefined })),
-    (await handOver.read()) !== undefined && warning(say.handOver, say.handOverRemedy(handOver.path)),
+    handOver !== undefined && warning(say.handOver, say.handOverRemedy(handOver.path)),
   ].filter((check) => check !== false)
 }
 

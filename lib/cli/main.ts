@@ -17,6 +17,7 @@ const OPTIONS = {
   follow: { type: 'boolean', short: 'f' },
   id: { type: 'string' },
   search: { type: 'string' },
+  guest: { type: 'string' },
   'base-url': { type: 'string' },
 } as const
 
@@ -32,7 +33,7 @@ interface Command {
 const COMMANDS = new Map<string, Command>([
   [
     'login',
-    { options: ['base-url'], run: (values) => login(values['base-url']?.normalize('NFKC').trim() ?? DEFAULT_BASE_URL) },
+    { options: ['base-url', 'guest'], run: (values) => login(values['base-url']?.normalize('NFKC').trim() ?? DEFAULT_BASE_URL, values.guest) },
   ],
   ['status', { options: ['json'], needsFolder: true, run: ({ json = false }) => status(json) }],
   [

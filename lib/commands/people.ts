@@ -1,10 +1,13 @@
 import type { Journal } from '../journal/journal.ts'
 import { userIdIn, type Access } from '../people/access.ts'
+import type { Conversations } from '../people/conversations.ts'
+import { literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 
 export interface PeopleParts {
   access: Access
+  conversations: Conversations
   journal: Journal
   wording: Wording
   /** Admits a guest or revokes one, at once. Gives whether that changed anything. */
@@ -12,24 +15,28 @@ export interface PeopleParts {
 }
 
 export async function changeTrust(
-  { access, journal, setGuest, wording }: PeopleParts,
+  { access, conversations, journal, setGuest, wording }: PeopleParts,
   name: 'trust' | 'distrust',
   { sender, argument, signal }: Call,
 ): Promise<string> {
   const typed = userIdIn(argument)
-  if (!typed) return wording.guest.usage(name)
-  const id = access.spellingOf(typed)
+  // A number stands for the list that was shown, so that it cannot slip to the next guest.
+  const guest = name === 'distrust' ? access.findGuest(argument, conversations.stateOf(sender).listedGuests) : undefined
+  const id = typed ? access.spellingOf(typed) : guest
+  if (!id) return name === 'distrust' && argument ? wording.guest.notGuest(literal(argument)) : wording.guest.usage[name]
   if (id === sender) return wording.guest.isOwner
   await journal.synced()
   signal.throwIfAborted()
   const isChange = await setGuest(id, name === 'trust')
   if (name === 'trust') return wording.guest.trusted(id)
-  return isChange ? wording.guest.distrusted(id) : wording.guest.notGuest(id)
+  return wording.guest[isChange ? 'distrusted' : 'notGuest'](literal(typed ? id : access.nameOf(id)))
 }
 
-export function trustlist({ access, wording }: PeopleParts): string {
+export async function trustlist({ access, conversations, wording }: PeopleParts, { sender }: Call): Promise<string> {
+  const guests = access.guests()
+  await conversations.update(sender, { listedGuests: guests })
   return wording.guest.list(
-    access.guests(),
-    access.refused.slice(-5).map(({ id }) => id),
+    guests.map((id) => ({ name: literal(access.nameOf(id)), hasFullTools: access.withFullTools().includes(id) })),
+    access.refused.slice(-5).map(({ id }) => literal(id)),
   )
 }

@@ -2,7 +2,7 @@ import { realpath, stat } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Log } from '../store/log.ts'
 import { isPassing, retrying } from '../store/retry.ts'
-import { find, HostError, messageOf, need, type Agent, type ModelChoice } from './services.ts'
+import { find, HostError, messageOf, need, type Agent, type AgentHandle, type ModelChoice } from './services.ts'
 import { resolveModel } from './models.ts'
 import { mountPreset, resolvePreset } from './presets.ts'
 import { modelOf, presetOf, readSession, type StoredSession } from './session-log.ts'
@@ -17,6 +17,18 @@ export interface SessionOptions {
   title: string
   /** The name of the group in DSH's sidebar, if the folder's own name will not do. */
   groupTitle?: string
+}
+
+const handles = new WeakMap<Agent, AgentHandle>()
+
+/** Ends an agent, if it is one that the bridge made live. */
+export async function disposeAgent(agent: Agent): Promise<void> {
+  await handles.get(agent)?.dispose()
+}
+
+function keep(handle: AgentHandle): Agent {
+  handles.set(handle.agent, handle)
+  return handle.agent
 }
 
 /** The session's live agent: as it is, else resumed, else created. A desktop session has no options, and is never created. */
@@ -55,7 +67,7 @@ async function resume(
 ): Promise<Agent> {
   const { provider, model } = resolveModel(ctx, options?.model ?? modelOf(stored))
   const { setup } = await presetSetup(ctx, presetOf(stored))
-  return (await need(ctx, 'agents').resume({ resumeSessionId: id, agentOptions: { provider, model }, setup })).agent
+  return keep(await need(ctx, 'agents').resume({ resumeSessionId: id, agentOptions: { provider, model }, setup }))
 }
 
 async function create(ctx: Context, id: string, options: SessionOptions, log: Log): Promise<Agent> {
@@ -64,7 +76,7 @@ async function create(ctx: Context, id: string, options: SessionOptions, log: Lo
   const { provider, model } = resolveModel(ctx, options.model)
   const { preset, setup } = await presetSetup(ctx, options.preset)
   const meta = preset ? { cwd, agentPreset: preset } : { cwd }
-  const { agent } = await need(ctx, 'agents').create({ sessionId: id, meta, agentOptions: { provider, model }, setup })
+  const agent = keep(await need(ctx, 'agents').create({ sessionId: id, meta, agentOptions: { provider, model }, setup }))
   need(ctx, 'permissionPresets').set(agent.session, options.permission)
   showInSidebar(ctx, agent, cwd, options).catch((error: unknown) => log.error('session not titled or grouped', error))
   return agent

@@ -1,17 +1,17 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { find, listen, type Agent, type Message } from './services.ts'
-import { isBridgeSession, isGuestSession, rootOf, sessionPrefix } from './session-ids.ts'
+import { isBridgeSession, rootOf, sessionPrefix } from './session-ids.ts'
 import { CANCELLED_BY_USER } from './session-watch.ts'
 import { originOf } from './turn-log.ts'
 import { jobsOf } from './versions.ts'
 
-/** Former guests' conversations in which the owner has since written at the desktop. It outlives a reload. */
+/** Former people's conversations in which the owner has since written at the desktop. It outlives a reload. */
 const takenOver = new Set<string>()
 
-/** Halts the agents of guests who are no longer admitted. A cancel alone does not: the end of a subagent wakes them. */
+/** Halts the agents of former guests and owners. A cancel alone does not: the end of a subagent wakes them. */
 export class GuestGate {
   readonly #ctx: Context
-  /** What the ids of the admitted guests' conversations begin with. Until that is known, nobody is barred. */
+  /** What the ids of the admitted people's conversations begin with. Until that is known, nobody is barred. */
   #admitted: string[] | undefined
 
   constructor(ctx: Context) {
@@ -24,9 +24,10 @@ export class GuestGate {
     )
   }
 
-  /** From now on, no agent or subagent takes a step in the guest conversation of anyone else. */
-  admitOnly(senders: string[]): void {
-    this.#admitted = senders.map((sender) => sessionPrefix('guest', sender))
+  /** From now on, no agent or subagent takes a step in the conversation of anyone else. */
+  admitOnly(owner: string | undefined, guests: string[]): void {
+    this.#admitted = guests.map((guest) => sessionPrefix('guest', guest))
+    if (owner) this.#admitted.push(sessionPrefix('owner', owner))
     for (const id of takenOver) if (this.#admits(id)) takenOver.delete(id)
   }
 
@@ -46,6 +47,6 @@ export class GuestGate {
 
   #bars({ session }: Agent): boolean {
     const root = rootOf(this.#ctx, session)
-    return isGuestSession(this.#ctx, session) && !this.#admits(root) && !takenOver.has(root)
+    return isBridgeSession(root) && !this.#admits(root) && !takenOver.has(root)
   }
 }

@@ -8,6 +8,7 @@ import { briefing } from './briefing.ts'
 import { Catalog } from './catalog.ts'
 import { HostConversation } from './conversation.ts'
 import { Credentials } from './credentials.ts'
+import { eraseSessions, type SessionRange } from './erase-sessions.ts'
 import { find, HostError, need, type Agent, type ModelChoice } from './services.ts'
 import { GuestGate } from './guest-gate.ts'
 import { rerouteRequests, resolveModel } from './models.ts'
@@ -41,6 +42,7 @@ interface HostEvents {
 export class Host extends EventEmitter<HostEvents> {
   readonly catalog: Catalog
   readonly credentials: Credentials
+  readonly guestCredentials: Credentials
   readonly guests: GuestGate
   /** The latest bridge's. It stays while the bridge is stopped, so that the system prompt does not change. */
   preferencesOf: (session: string) => Preferences | undefined = () => undefined
@@ -60,6 +62,7 @@ export class Host extends EventEmitter<HostEvents> {
     this.#log = log
     this.catalog = new Catalog(ctx, folder)
     this.credentials = new Credentials(ctx)
+    this.guestCredentials = new Credentials(ctx, 'guests')
     this.guests = new GuestGate(ctx)
     routePrompts(ctx, prompts)
     addPromptSection(ctx, ({ id }) =>
@@ -113,6 +116,11 @@ export class Host extends EventEmitter<HostEvents> {
 
   allLive(): Conversation[] {
     return Array.from(this.#watched.values(), ({ conversation }) => conversation)
+  }
+
+  /** Gives those that could not be erased yet. */
+  eraseSessions(ranges: SessionRange[]): Promise<SessionRange[]> {
+    return eraseSessions(this.#ctx, ranges)
   }
 
   #isDrivenFromWeChat(id: string): boolean {

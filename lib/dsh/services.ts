@@ -68,6 +68,11 @@ export interface ToolCall {
   signal: AbortSignal
 }
 
+export interface AgentHandle {
+  agent: Agent
+  dispose(): Promise<void>
+}
+
 interface AgentSetup {
   agentOptions: Pick<ModelChoice, 'provider' | 'model'>
   setup(agentCtx: Context): Promise<void>
@@ -97,8 +102,8 @@ interface Services {
     list(): readonly Agent[]
     create(
       options: AgentSetup & { sessionId: string; meta: { cwd: string; agentPreset?: string } },
-    ): Promise<{ agent: Agent }>
-    resume(options: AgentSetup & { resumeSessionId: string }): Promise<{ agent: Agent }>
+    ): Promise<AgentHandle>
+    resume(options: AgentSetup & { resumeSessionId: string }): Promise<AgentHandle>
   }
   agentDefaultModel: { currentSelection(): ModelChoice }
   agentPresets: {
@@ -175,6 +180,7 @@ interface Services {
   userQuestions: { registerProvider?: unknown }
   workspaceRegistry: {
     archivedSessionIds: readonly string[]
+    archiveSession(id: string): Promise<void>
     create(path: string, title?: string): Promise<{ attachSession(id: string): Promise<unknown> }>
   }
 }

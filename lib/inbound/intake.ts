@@ -2,7 +2,7 @@ import pTimeout from 'p-timeout'
 import type { RunCommand } from '../commands/run.ts'
 import { bareInvocationOf, invocationOf, type Invocation } from '../commands/table.ts'
 import type { Journal } from '../journal/journal.ts'
-import type { KnownIds } from '../journal/known-ids.ts'
+import { distinctId, type KnownIds } from '../journal/known-ids.ts'
 import { writtenAt, type MessageRecord } from '../journal/records.ts'
 import { enclose, type Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
@@ -34,6 +34,8 @@ export interface IntakeSetup extends Situation {
   queue: Queue
   replies: Replies
   runCommand: RunCommand
+  /** Whether a bot may bring this sender's messages. */
+  carries(bot: string, sender: string): boolean
   /** Called before a new message of this sender's is looked at. */
   onHeard(sender: string): void
   /** Takes a message that waits its turn. */
@@ -45,7 +47,8 @@ export class Intake {
   readonly #setup: IntakeSetup
   readonly #closing = new AbortController()
   readonly #running = new WeakSet<MessageRecord>()
-  #historyBefore = -Infinity
+  /** By bot. */
+  readonly #historyBefore = new Map<string, number>()
 
   constructor(setup: IntakeSetup) {
     this.#setup = setup
@@ -54,15 +57,15 @@ export class Intake {
   /** Resolves when all of the batch is durable. It never waits for a turn. */
   async receive({ messages, first }: Batch, bot: string): Promise<void> {
     const { journal, ledger } = this.#setup
-    if (first) this.#historyBefore = Date.now() - HISTORY_AGE_MS
+    if (first) this.#historyBefore.set(bot, Date.now() - HISTORY_AGE_MS)
     const history: MessageRecord[] = []
     for (const { raw, lagMs } of messages) {
-      const message = this.#admit(raw)
-      const id = message && this.#newId(message)
+      const message = this.#admit(raw, bot)
+      const id = message && this.#newId(message, bot)
       if (!message || !id) continue
       const { from, contextToken, fingerprint } = message
       // The age counts too, as the clock may have been set back since the first poll.
-      const isHistory = lagMs > HISTORY_AGE_MS && Date.now() - lagMs < this.#historyBefore
+      const isHistory = lagMs > HISTORY_AGE_MS && Date.now() - lagMs < (this.#historyBefore.get(bot) ?? -Infinity)
       if (!isHistory) this.#setup.onHeard(from)
       const intent = classify(message, Date.now() - lagMs, this.#setup)
       const { kind, text } = intent
@@ -103,7 +106,7 @@ export class Intake {
   }
 
   /** Comes before everything else: of a stranger's message nothing is kept, fetched or obeyed. */
-  #admit(raw: unknown): Inbound | undefined {
+  #admit(raw: unknown, bot: string): Inbound | undefined {
     const { access, log, outbox, wording } = this.#setup
     const message = readMessage(raw)
     if (!message?.direct) {
@@ -115,6 +118,10 @@ export class Intake {
       return undefined
     }
     const { id, from, contextToken } = message
+    if (!this.#setup.carries(bot, from)) {
+      log.warn('sender refused', { id, from, reason: 'bot-of-another' })
+      return undefined
+    }
     if (access.roleOf(from)) return message
     log.warn('sender refused', { id, from, reason: access.owner ? 'stranger' : 'owner-not-set' })
     access
@@ -128,10 +135,10 @@ export class Intake {
   }
 
   /** The id for a message's record, or nothing if the journal has the message already. */
-  #newId({ id: given, from, fingerprint, legacyFingerprint }: Inbound): string | undefined {
+  #newId({ id: given, from, fingerprint, legacyFingerprint }: Inbound, bot: string): string | undefined {
     const { knownIds, log } = this.#setup
-    // Two senders' messages may have the same id.
-    const id = knownIds.hasId(given) && !knownIds.hasId(given, from) ? `${given}-${from}` : given
+    // The messages of two senders or two bots may have the same id.
+    const id = knownIds.hasId(given) && !knownIds.hasId(given, from, bot) ? distinctId(given, from, bot) : given
     if (!knownIds.hasId(id) && ![fingerprint, legacyFingerprint].some((each) => each && knownIds.hasFingerprint(each)))
       return id
     log.info('duplicate ignored', { id: given })

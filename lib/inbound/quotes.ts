@@ -39,7 +39,9 @@ export async function lookUpQuoted(
     return written(unfinished.arrival, unfinished.extras)
   }
 
-  let extras: Extras | undefined
+  // By record, as another person's message may have the same id.
+  const extras = new Map<string, Extras | undefined>()
+  // Without its closing quote, the id also finds the record that had to take a distinct one.
   for await (const entry of searchNewestFirst(journal.folder, JSON.stringify(id).slice(0, -1), { signal })) {
     if (entry.type === 'sent' && entry.messageId === id && entry.to === from) {
       const { clientId, n: before } = entry
@@ -50,8 +52,8 @@ export async function lookUpQuoted(
       return undefined
     }
     if (!isMessageEntry(entry) || (entry.id !== id && entry.id !== distinct)) continue
-    if (entry.state === 'queued') extras = entry.extras
-    if (entry.state === 'received' && entry.from === from) return written(entry, extras)
+    if (entry.state === 'queued') extras.set(entry.id, entry.extras)
+    if (entry.state === 'received' && entry.from === from) return written(entry, extras.get(entry.id))
   }
   return undefined
 }

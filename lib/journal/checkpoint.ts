@@ -14,7 +14,7 @@ declare const BUILD_ID: string | undefined
 
 /** Unbundled code trusts only the checkpoints of its own process. */
 const BUILD = typeof BUILD_ID === 'string' ? BUILD_ID : randomUUID()
-const FILE_NAME = 'checkpoint'
+export const CHECKPOINT_NAME = 'checkpoint'
 const CHECKSUM_BYTES = 4
 
 interface Content {
@@ -62,11 +62,11 @@ export class Checkpoint {
       this.#openParts.add(part)
       await part.store(this.#folder)
     }
-    await replaceFile(join(this.#folder, FILE_NAME), Buffer.concat([head, body]))
+    await replaceFile(join(this.#folder, CHECKPOINT_NAME), Buffer.concat([head, body]))
     await this.close(parts)
-    const inUse = new Set([FILE_NAME, ...parts.map(({ record }) => record.name)])
+    const inUse = new Set([CHECKPOINT_NAME, ...parts.map(({ record }) => record.name)])
     for (const name of await readdir(this.#folder)) {
-      if (name.startsWith(FILE_NAME) && !inUse.has(name)) await removeFile(join(this.#folder, name))
+      if (name.startsWith(CHECKPOINT_NAME) && !inUse.has(name)) await removeFile(join(this.#folder, name))
     }
   }
 
@@ -75,7 +75,7 @@ export class Checkpoint {
   }
 
   async #read(): Promise<Content | undefined> {
-    const bytes = await retrying(() => readFile(join(this.#folder, FILE_NAME)))
+    const bytes = await retrying(() => readFile(join(this.#folder, CHECKPOINT_NAME)))
     const body = bytes.subarray(CHECKSUM_BYTES)
     return bytes.readUInt32LE() === crc32(body) ? (deserialize(body) as Content) : undefined
   }

@@ -1,75 +1,105 @@
-import type { Account } from '../protocol/account.ts'
+import type { BridgeControl } from '../app/control.ts'
 import { startLogin, type Login, type LoginView } from '../protocol/login.ts'
 import { HandOver } from '../store/hand-over.ts'
 import { knock } from '../store/lock.ts'
 import type { Log } from '../store/log.ts'
-import type { BridgeControl } from '../app/control.ts'
+import type { Taken } from '../wechat/accounts.ts'
+import type { ScannedLogin } from '../wechat/logins.ts'
 
-/** The QR login that the panel shows. It lives here, so that it goes on when the settings are closed after the scan. */
+export interface ScanView extends LoginView {
+  /** The name of the guest whom the code is for. */
+  guest?: string
+  /** What came of a guest's code. */
+  taken?: Taken
+}
+
+interface Attempt {
+  login: Login
+  guest: string | undefined
+  /** The owner's token and whether it was dead, when the code was asked for. */
+  before: { token: string | undefined; wasDead: boolean }
+  isOver?: true
+  taken?: Taken
+}
+
+/** A QR login that the panel shows. It lives here, so that it goes on when the settings are closed after the scan. */
 export class Scan {
   readonly #control: BridgeControl
   readonly #log: Log
-  #login: Login | undefined
-  #isOver = true
-  #tokenBefore: string | undefined
+  #attempt: Attempt | undefined
 
   constructor(control: BridgeControl, log: Log) {
     this.#control = control
     this.#log = log
   }
 
-  /** What to show. A code that nobody has scanned is put away once a login has come from elsewhere. */
-  currentView(): LoginView | undefined {
-    const isUnused = this.#login?.view.step === 'scan' || this.#isOver
-    if (isUnused && this.#control.accounts.current?.token !== this.#tokenBefore) this.dismiss()
-    return this.#login?.view
+  /** What to show. While someone looks, a code that could not be fetched is asked for again. */
+  currentView(): ScanView | undefined {
+    if (this.#attempt && this.#isNeedless(this.#attempt)) this.dismiss()
+    const { reason, trouble } = this.#attempt?.login.view ?? {}
+    if (reason === 'network' && trouble !== 'UNSAFE_BASE_URL') this.begin(this.#attempt?.guest)
+    const attempt = this.#attempt
+    return attempt && { ...attempt.login.view, guest: attempt.guest, taken: attempt.taken }
   }
 
   /** Two open panels share one code. */
-  begin(): void {
-    if (!this.#isOver) return
-    const { accounts, bridge, config } = this.#control
+  begin(guest?: string): void {
+    if (this.#attempt && !this.#attempt.isOver && this.#attempt.guest === guest) return
+    this.dismiss()
+    const { accounts, config } = this.#control
     // "Already bound" keeps the stored login, which is only right for one that is known to work.
-    const isWorking = accounts.state === 'stored' && bridge?.view.vitals().connection?.state === 'connected'
+    const isWorking = accounts.state === 'stored' && this.#ownersState === 'connected'
     const token = accounts.current?.token
     const login = startLogin({ baseUrl: config.baseUrl, knownTokens: isWorking && token ? [token] : [] })
-    this.#login = login
-    this.#isOver = false
-    this.#tokenBefore = token
-    void this.#finish(login)
+    this.#attempt = { login, guest, before: { token, wasDead: this.#ownersState === 'logged-out' } }
+    void this.#finish(this.#attempt)
   }
 
   submitDigits(digits: string): void {
-    this.#login?.submitDigits(digits)
+    this.#attempt?.login.submitDigits(digits)
   }
 
   dismiss(): void {
-    this.#login?.cancel()
-    this.#login = undefined
-    this.#isOver = true
+    this.#attempt?.login.cancel()
+    this.#attempt = undefined
   }
 
-  async #finish(login: Login): Promise<void> {
+  get #ownersState(): string | undefined {
+    return this.#control.bridge?.view.vitals().connection?.state
+  }
+
+  /** Nobody has scanned the owner's code, and a login has come from elsewhere or the dead one works again. */
+  #isNeedless({ login, guest, before, isOver }: Attempt): boolean {
+    if (guest !== undefined || !(isOver ?? ['requesting', 'scan'].includes(login.view.step))) return false
+    return this.#control.accounts.current?.token !== before.token || (before.wasDead && this.#ownersState === 'connected')
+  }
+
+  async #finish(attempt: Attempt): Promise<void> {
+    const { guest, login } = attempt
     const result = await login.result
     if (result.outcome === 'failed') this.#log.warn('login failed', { reason: result.reason, code: result.code })
     if (result.outcome === 'confirmed') {
-      await this.#adopt(result.account).catch((error: unknown) => this.#log.error('login not put into force', error))
+      try {
+        attempt.taken = await adopt(this.#control, { ...result.account, guest })
+      } catch (error) {
+        this.#log.error('login not put into force', error)
+      }
+      if (guest === undefined && this.#attempt === attempt) this.#attempt = undefined
     }
-    if (this.#login !== login) return
-    this.#isOver = true
-    if (result.outcome === 'confirmed') this.#login = undefined
+    attempt.isOver = true
   }
+}
 
-  async #adopt(account: Account): Promise<void> {
-    const control = this.#control
-    await control.accounts.replace(account)
-    if (control.phase === 'locked') {
-      // The DSH that runs the bridge takes it in as it would from the command line.
-      await new HandOver(control.folder).leave(account)
-      await knock(control.folder)
-    } else if (control.phase === 'failed') {
-      // A malformed login in the environment may have been all that was wrong.
-      await control.start()
-    }
+/** Puts a new login into force, in whichever DSH runs the bridge. */
+export async function adopt(control: BridgeControl, login: ScannedLogin): Promise<Taken> {
+  const taken = await control.accounts.take(login)
+  if (control.phase === 'locked' && (taken === 'owner' || taken === 'guest')) {
+    // The other DSH takes it in as it would from the command line.
+    await HandOver.of(control.folder, taken === 'guest' ? login.userId : undefined).leave(login)
+    await knock(control.folder)
+  } else if (control.phase === 'failed') {
+    // A malformed login in the environment may have been all that was wrong.
+    await control.start()
   }
+  return taken
 }

@@ -16,6 +16,8 @@ export const AccessSchema = v.object({
   latestOwner: v.optional(v.object({ id: v.string(), isConfigured: v.boolean() })),
   /** The people whose data the next start erases. */
   toErase: ids,
+  /** The owner is one of them, so the default working folder goes too. */
+  workspaceToErase: v.optional(v.boolean()),
   /** Erased people's conversations that DSH still had in memory, by the beginning of their ids and their age. */
   sessionsToErase: v.optional(v.array(v.object({ prefix: v.string(), before: v.number() })), []),
 })

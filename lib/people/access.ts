@@ -17,15 +17,33 @@ export class Access {
   readonly #file: StateFile<AccessState>
   readonly #allowFrom: string[]
   readonly #owner: () => string | undefined
+  readonly #withLogin: () => string[]
 
-  static async open(folder: string, allowFrom: string[], owner: () => string | undefined): Promise<Access> {
-    return new Access(await StateFile.open(accessPath(folder), AccessSchema), allowFrom, owner)
+  /** A guest `withLogin` is admitted for as long as they have it. */
+  static async open(
+    folder: string,
+    allowFrom: string[],
+    owner: () => string | undefined,
+    withLogin: () => string[] = () => [],
+  ): Promise<Access> {
+    return new Access(await StateFile.open(accessPath(folder), AccessSchema), allowFrom, owner, withLogin)
   }
 
-  private constructor(file: StateFile<AccessState>, allowFrom: string[], owner: () => string | undefined) {
+  private constructor(
+    file: StateFile<AccessState>,
+    allowFrom: string[],
+    owner: () => string | undefined,
+    withLogin: () => string[],
+  ) {
     this.#file = file
     this.#allowFrom = allowFrom
     this.#owner = owner
+    this.#withLogin = withLogin
+  }
+
+  /** The owner, or after a logout the one before it. */
+  get latestOwner(): string | undefined {
+    return this.#file.value.latestOwner?.id
   }
 
   get owner(): string | undefined {
@@ -47,8 +65,8 @@ export class Access {
     const { owner } = this
     if (!owner) return []
     const decided = this.#file.value.trust[owner] ?? {}
-    const candidates = new Set([...this.#allowFrom, ...Object.keys(decided)])
-    return [...candidates].filter((id) => id !== owner && decided[id] !== false)
+    const trusted = [...this.#allowFrom, ...Object.keys(decided)].filter((id) => decided[id] !== false)
+    return [...new Set([...trusted, ...this.#withLogin()])].filter((id) => id !== owner)
   }
 
   /** The owner and their guests; nobody without an owner. */
@@ -61,9 +79,9 @@ export class Access {
     return new Names(this.#file.value.names).nameOf(id)
   }
 
-  /** The guest who is meant by a name, an id, or their number in `guests()`. */
-  findGuest(typed: string): string | undefined {
-    return new Names(this.#file.value.names).find(typed, this.guests())
+  /** The guest who is meant by a name, an id, or their number in the list that was `shown`. */
+  findGuest(typed: string, shown: string[] = []): string | undefined {
+    return new Names(this.#file.value.names).find(typed, this.guests(), shown)
   }
 
   withFullTools(): string[] {
@@ -71,7 +89,7 @@ export class Access {
     return latestOwner?.id === this.owner ? fullTools.filter((id) => this.roleOf(id) === 'guest') : []
   }
 
-  get erasures(): Pick<AccessState, 'toErase' | 'sessionsToErase'> {
+  get erasures(): Pick<AccessState, 'toErase' | 'workspaceToErase' | 'sessionsToErase'> {
     return this.#file.value
   }
 
@@ -100,12 +118,9 @@ export class Access {
   }
 
   /** With `unlessNamed`, a name that they have already stays. */
-  setName(id: string, name: string, { unlessNamed = false } = {}): Promise<void> {
-    return this.#file.update((state) =>
-      unlessNamed && Object.hasOwn(state.names, id)
-        ? state
-        : { ...state, names: { ...state.names, [id]: new Names(state.names).unique(name, id) } },
-    )
+  async setName(id: string, name: string, { unlessNamed = false } = {}): Promise<void> {
+    if (unlessNamed && Object.hasOwn(this.#file.value.names, id)) return
+    await this.#file.update((state) => ({ ...state, names: { ...state.names, [id]: new Names(state.names).unique(name, id) } }))
   }
 
   setFullTools(id: string, isGiven: boolean): Promise<void> {
@@ -123,9 +138,17 @@ export class Access {
     await this.#file.update((state) => ({ ...state, ...reset, latestOwner: { id, isConfigured } }))
   }
 
-  /** Everyone whom this owner has ever trusted or distrusted. */
-  decidedBy(owner: string): string[] {
-    return Object.keys(this.#file.value.trust[owner] ?? {})
+  /** Everyone whom the file names. */
+  known(): string[] {
+    const { latestOwner, names, refused, trust } = this.#file.value
+    const ids = [latestOwner?.id ?? [], [names, trust, ...Object.values(trust)].flatMap(Object.keys)]
+    return [...new Set([...ids.flat(), ...refused.map(({ id }) => id)])]
+  }
+
+  /** Those who are no longer admitted, of all who have a name or have been `heardFrom`. */
+  former(heardFrom: string[]): string[] {
+    const all = new Set([...Object.keys(this.#file.value.names), ...heardFrom])
+    return this.owner ? [...all].filter((id) => !this.roleOf(id)) : []
   }
 
   /** Forgets these people, and has the next start erase the rest of what is theirs. */
@@ -144,6 +167,7 @@ export class Access {
         refused: state.refused.filter(({ id }) => isOwnerKept && isKept(id)),
         fullTools: state.fullTools.filter((id) => isOwnerKept && isKept(id)),
         latestOwner: isOwnerKept ? state.latestOwner : undefined,
+        workspaceToErase: isOwnerKept ? state.workspaceToErase : true,
         toErase: [...new Set([...state.toErase, ...people])],
       }
     })
@@ -151,7 +175,7 @@ export class Access {
 
   /** All is erased but for these conversations. */
   noteErased(sessionsToErase: AccessState['sessionsToErase']): Promise<void> {
-    return this.#file.update((state) => ({ ...state, toErase: [], sessionsToErase }))
+    return this.#file.update((state) => ({ ...state, toErase: [], workspaceToErase: undefined, sessionsToErase }))
   }
 
   /** Gives whether this is the first time that the sender is refused. */

@@ -46,6 +46,7 @@ const PersonSchema = v.object({
   listedSessions: list,
   listedMessages: list,
   listedFolders: list,
+  listedGuests: list,
   listedRetries: v.optional(v.object({ ids: v.array(v.string()), at: v.number() })),
   /** The words that `listedSessions` was searched by. */
   searched: text,
@@ -54,6 +55,8 @@ const FileSchema = v.object({
   people: v.optional(v.record(v.string(), PersonSchema), {}),
   /** The `cwd` setting whose folder has been created once. If it goes missing, it was renamed or deleted. */
   createdCwd: text,
+  /** By prefix, where the conversations of someone who was erased begin anew. DSH may still hold the old ones. */
+  firstGenerations: v.optional(v.record(v.string(), v.string())),
 })
 type PeopleFile = StateFile<v.InferOutput<typeof FileSchema>>
 
@@ -66,6 +69,10 @@ export interface ConversationsSetup {
   host: Pick<Host, 'open' | 'catalog'>
   access: Access
   tell(sender: string, text: string): void
+}
+
+export function guestFolder(dataFolder: string, guest: string): string {
+  return join(dataFolder, 'guests', sessionPrefix('guest', guest).slice(0, -1))
 }
 
 /** A lookup that fails or is slow gives nothing. */
@@ -140,7 +147,8 @@ export class Conversations {
   }
 
   ownId(sender: string): string {
-    return this.prefixOf(sender) + (this.stateOf(sender).generation ?? '1')
+    const prefix = this.prefixOf(sender)
+    return prefix + (this.stateOf(sender).generation ?? this.#file.value.firstGenerations?.[prefix] ?? '1')
   }
 
   currentId(sender: string): string {
@@ -190,7 +198,7 @@ export class Conversations {
     const { config, folder, wording } = this.#setup
     const { chosenPermission: chosen, ...state } = this.stateOf(sender)
     const isOwner = this.isOwner(sender)
-    const cwd = isOwner ? (state.cwd ?? config.cwd) : join(folder, 'guests', this.prefixOf(sender).slice(0, -1))
+    const cwd = isOwner ? (state.cwd ?? config.cwd) : guestFolder(folder, sender)
     const owners = chosen?.over === config.permission ? chosen.name : config.permission
     const name = isOwner ? wording.sidebar.owner : wording.sidebar.guest
     return {
@@ -265,6 +273,20 @@ export class Conversations {
     await this.update(sender, ({ reminding = [] }) => ({
       reminding: [...reminding.filter((other) => other !== id), ...(hasReminders ? [id] : [])],
     }))
+  }
+
+  /** Drops all that is kept of these people, whose conversations had these `prefixes`. */
+  forget(erased: string[], prefixes: string[]): Promise<void> {
+    const fresh = Object.fromEntries(prefixes.map((prefix) => [prefix, Date.now().toString(36)]))
+    const unlisted = ({ listedGuests, ...state }: PersonState): PersonState => ({
+      ...state,
+      listedGuests: listedGuests?.map((id) => (erased.includes(id) ? '' : id)),
+    })
+    return this.#file.update((file) => {
+      const kept = Object.entries(file.people).filter(([key]) => !erased.includes(key.slice(6)))
+      const people = Object.fromEntries(kept.map(([key, state]) => [key, unlisted(state)]))
+      return { ...file, people, firstGenerations: { ...file.firstGenerations, ...fresh } }
+    })
   }
 
   settled(): Promise<void> {

@@ -27,10 +27,10 @@ export class Names {
     return this.#byId.get(id) ?? (local.length > 2 * SHORT_ID_LENGTH ? `…${local.slice(-SHORT_ID_LENGTH)}` : local)
   }
 
-  /** The one person `among` these who is meant by a name, an id, or a number that counts from 1. */
-  find(typed: string, among: string[] = [...this.#byId.keys()]): string | undefined {
+  /** The one person `among` these who is meant by a name, an id, or a number in the list that was `shown`. */
+  find(typed: string, among: string[] = [...this.#byId.keys()], shown = among): string | undefined {
     const wanted = plain(typed)
-    if (/^\d+$/.test(wanted)) return among[Number(wanted) - 1]
+    if (/^\d+$/.test(wanted)) return shown[Number(wanted) - 1]
     const found = among.filter((id) => [id, this.nameOf(id)].some((each) => plain(each) === wanted))
     return found.length === 1 ? found[0] : undefined
   }

@@ -18,15 +18,6 @@ export const AccountSchema = v.object({
   userId: v.optional(v.string()),
 })
 
-/** Reads a stored login. The error never repeats any of `json`. */
-export function parseAccount(json: string): Account {
-  const result = v.safeParse(v.pipe(v.string(), v.trim(), v.parseJson(), AccountSchema), json)
-  if (result.success) return result.output
-  const field = v.getDotPath(result.issues[0])
-  const fault = field ? `its "${field}" is missing or malformed` : 'it is not a JSON object'
-  throw new Error(`The stored WeChat login cannot be used: ${fault}. Log in again.`)
-}
-
 /** Reads `<accountId>:<token>`. Tokens hold colons too, so only the first one separates. */
 export function accountFromEnvironment(value: string): Account {
   const [botId, ...rest] = value.normalize('NFKC').split(':')

@@ -20,6 +20,10 @@ export interface Vitals {
   login: LoginState
   hasOwner: boolean
   connection: Health | undefined
+  /** How many guests have a login that no longer works. */
+  guestsCutOff?: number
+  /** Someone else has scanned the owner's code. */
+  isUndecided?: boolean
   diskFault: string | undefined
   keepAwakeFault?: string
   journalGaps: number
@@ -39,6 +43,8 @@ const LEVELS: Record<FindingKind, Level> = {
   'login-damaged': 'bad',
   'login-dead': 'bad',
   'login-unsaved': 'warning',
+  'login-undecided': 'warning',
+  'guest-login': 'warning',
   conflict: 'bad',
   offline: 'bad',
   proxy: 'bad',
@@ -63,7 +69,7 @@ export function finding(kind: FindingKind, detail: string | number = ''): Findin
 
 /** All that is worth saying about a running bridge. The first is the headline: the cause comes before its effects. */
 export function examine(vitals: Vitals): Finding[] {
-  const { login, diskFault, keepAwakeFault, journalGaps } = vitals
+  const { login, guestsCutOff = 0, diskFault, keepAwakeFault, journalGaps } = vitals
   const link = linkFinding(vitals)
   const isLinkUp = link.level === 'good' || link.level === 'pending'
   const troubles = [
@@ -71,6 +77,8 @@ export function examine(vitals: Vitals): Finding[] {
     !isLinkUp && link,
     vitals.connection && !vitals.hasOwner && finding('no-owner'),
     ...(isLinkUp ? sendFindings(vitals.mailboxes) : []),
+    vitals.isUndecided && finding('login-undecided'),
+    guestsCutOff > 0 && finding('guest-login', guestsCutOff),
     login === 'unsaved' && finding('login-unsaved'),
     keepAwakeFault !== undefined && finding('keep-awake', keepAwakeFault),
   ].filter((each) => typeof each === 'object')

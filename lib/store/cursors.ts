@@ -11,6 +11,8 @@ export class Cursors {
   readonly #file: KeptFile
   readonly #byBot: Map<string, string>
   readonly #inTurn = pLimit(1)
+  /** The write that has not begun yet. It takes along the cursors of all bots that move meanwhile. */
+  #nextWrite: Promise<void> | undefined
 
   static async open(folder: string): Promise<Cursors> {
     return new Cursors(await KeptFile.open(join(folder, 'cursor.txt')))
@@ -28,8 +30,13 @@ export class Cursors {
 
   save(bot: string, cursor: string): Promise<void> {
     this.#byBot.set(bot, cursor)
+    if (this.#nextWrite) return this.#nextWrite
     const pause = sleep(GIVE_WAY_MS)
-    return this.#inTurn(() => pause.then(() => this.#file.write(this.#text())))
+    return (this.#nextWrite = this.#inTurn(async () => {
+      await pause
+      this.#nextWrite = undefined
+      await this.#file.write(this.#text())
+    }))
   }
 
   settled(): Promise<void> {

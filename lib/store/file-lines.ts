@@ -1,6 +1,6 @@
 import { open, type FileHandle } from 'node:fs/promises'
 import { crc32 } from 'node:zlib'
-import { unlessMissing } from './files.ts'
+import { replaceFile, unlessMissing } from './files.ts'
 import { retrying } from './retry.ts'
 
 export const NEWLINE = 0x0a
@@ -80,4 +80,32 @@ export async function* findLinesBackward(path: string, test: (bytes: Buffer) => 
   } finally {
     await file.close()
   }
+}
+
+/** Replaces a file with what `change` makes of each line and its line end. A line that stays keeps its bytes. */
+export function rewriteLines(path: string, change: (line: string) => string): Promise<void> {
+  const changed = (bytes: Buffer): Buffer => {
+    const lines = Array.from(linesBackward({ bytes, start: 0 }), (line) => {
+      const before = line.bytes.toString()
+      const after = change(before)
+      return after === before ? line.bytes : Buffer.from(after)
+    })
+    return Buffer.concat(lines.reverse())
+  }
+  return replaceFile(path, async function* () {
+    const file = await openToRead(path)
+    if (!file) return
+    try {
+      let rest = Buffer.alloc(0)
+      for await (const block of blocksOf(file, 0, Infinity)) {
+        const bytes = Buffer.concat([rest, block])
+        const end = bytes.lastIndexOf(NEWLINE) + 1
+        rest = bytes.subarray(end)
+        yield changed(bytes.subarray(0, end))
+      }
+      yield changed(rest)
+    } finally {
+      await file.close()
+    }
+  })
 }

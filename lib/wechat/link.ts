@@ -16,14 +16,14 @@ export interface LinkEvents {
   changed(): void
 }
 
-/** The connection of whichever account is logged in. A new login replaces it while everything else runs on. */
+/** One person's connection. A new login replaces it while everything else runs on. */
 export class Link {
   readonly #config: Config
   readonly #cursors: Cursors
   readonly #log: ProtocolLog
   #connection: Connection | undefined
 
-  constructor(config: Config, cursors: Cursors, log: Log) {
+  constructor(config: Config, cursors: Cursors, log: Pick<Log, 'info' | 'warn'>) {
     this.#config = config
     this.#cursors = cursors
     this.#log = (event, fields) => log[(fields?.code ?? fields?.advice) ? 'warn' : 'info'](event, fields)

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { accountFromEnvironment, parseAccount } from '../../lib/protocol/account.ts'
+import { accountFromEnvironment } from '../../lib/protocol/account.ts'
 import { apiBaseUrl, DEFAULT_BASE_URL, isSafeBaseUrl, isTrusted, urlUnder } from '../../lib/protocol/origins.ts'
 import { connect, fakeWeChat } from './harness.ts'
 
@@ -8,23 +8,14 @@ describe('an account', () => {
     expect(accountFromEnvironment(value)).toEqual({ botId: 'bot@im.bot', token: 'a:b' })
   })
 
-  test('is read from JSON, with a BOM too', () => {
-    const account = { botId: 'b', token: 't', baseUrl: DEFAULT_BASE_URL, userId: 'u' }
-    expect(parseAccount(`\uFEFF${JSON.stringify(account)}\r\n`)).toEqual(account)
-  })
-
   test.for([
-    [accountFromEnvironment, 'SECRET', 'no colon'],
-    [accountFromEnvironment, ':SECRET', 'its account id'],
-    [accountFromEnvironment, 'SECRET:', 'its token'],
-    [accountFromEnvironment, 'bot:SECRET\nmore', 'its token'],
-    [parseAccount, '{"token":SECRET', 'not a JSON object'],
-    [parseAccount, '"SECRET"', 'not a JSON object'],
-    [parseAccount, '{"token":"SECRET"}', '"botId"'],
-    [parseAccount, '{"botId":"b","token":"SECRET 密"}', '"token"'],
-  ] as const)('that is malformed is refused without its secret (%#)', ([read, input, cause]) => {
-    expect(() => read(input)).toThrow(cause)
-    expect(() => read(input)).not.toThrow('SECRET')
+    ['SECRET', 'no colon'],
+    [':SECRET', 'its account id'],
+    ['SECRET:', 'its token'],
+    ['bot:SECRET\nmore', 'its token'],
+  ] as const)('that is malformed is refused without its secret (%#)', ([input, cause]) => {
+    expect(() => accountFromEnvironment(input)).toThrow(cause)
+    expect(() => accountFromEnvironment(input)).not.toThrow('SECRET')
   })
 })
 

@@ -2,6 +2,8 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { HandOver } from '../../lib/store/hand-over.ts'
+import { knock } from '../../lib/store/lock.ts'
 import { type Dsh, spawnDsh } from './dsh.ts'
 import { freshHome, profileOf, remove } from './home.ts'
 import type { Env } from './host.ts'
@@ -24,6 +26,8 @@ export interface RigOptions {
   plugins?: (PluginPath | { path: PluginPath; config: Config })[]
   /** `false` leaves out the environment login and `owner`. */
   login?: boolean
+  /** Guests with a login of their own, by name. See `rig.guests`. */
+  guests?: string[]
   /** `false` leaves the first boot to `start()`. */
   boot?: boolean
   /** A home that has the plugin already, in place of a temporary one. It is not removed. */
@@ -39,6 +43,8 @@ const REWRITE_MS = 250
 const NO_OTHER_PROVIDERS = { id: 'llm-pi-ai', disabled: true }
 
 const PROBE = join(import.meta.dirname, 'reload-probe.mjs')
+
+export const guestId = (name: string) => `o9${Buffer.from(name).toString('hex')}@im.wechat`
 
 const urlOf = (path: PluginPath) => (path instanceof URL ? path : pathToFileURL(resolve(path))).href
 
@@ -103,6 +109,15 @@ export async function createRig(options: RigOptions = {}) {
   }
   writePatch()
 
+  /** As `login --guest` leaves it. The next boot takes it in, or a running bridge when it is knocked at. */
+  async function leaveLogin(name: string) {
+    const userId = guestId(name)
+    await HandOver.of(dataDir, userId).leave({ ...wechat.rebind(userId), guest: name })
+    return wechat.phoneOf(userId)
+  }
+  const guests: Record<string, typeof phone> = {}
+  for (const name of options.guests ?? []) guests[name] = await leaveLogin(name)
+
   function spawn(extraEnv?: Env) {
     const dsh = spawnDsh(home, { ...env, ...extraEnv })
     processes.push(dsh)
@@ -115,6 +130,14 @@ export async function createRig(options: RigOptions = {}) {
   const rig = {
     wechat,
     phone,
+    /** The phones of the guests with a login, by name. */
+    guests,
+    /** A guest scans a code, for the first time or again. This works whether or not DSH runs. */
+    async logInGuest(name: string) {
+      guests[name] = await leaveLogin(name)
+      await knock(dataDir)
+      return guests[name]
+    },
     model,
     home,
     dataDir,

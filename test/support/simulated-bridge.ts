@@ -19,7 +19,7 @@ export function setupIn(
     host: world.host,
     registry: new PromptRegistry(),
     log: { info() {}, warn() {}, error },
-    accounts: { current: { botId: 'bot', token: 'token', userId: OWNER } },
+    accounts: { current: { botId: 'bot', token: 'token', userId: OWNER }, guests: [], async removeGuest() {} },
   }
 }
 

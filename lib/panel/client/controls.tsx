@@ -71,10 +71,11 @@ interface QuestionProps {
   yes: string
   look?: 'primary' | 'danger'
   onAnswer: (isYes: boolean) => void
+  children?: React.ReactNode
 }
 
 /** Asks in a modal dialog, which starts with the focus on Cancel. */
-export function Question({ text, yes, look = 'primary', onAnswer }: QuestionProps): React.ReactNode {
+export function Question({ text, yes, look = 'primary', onAnswer, children }: QuestionProps): React.ReactNode {
   const dialog = React.useRef<HTMLDialogElement>(null)
   React.useEffect(() => dialog.current?.showModal(), [])
   return (
@@ -87,6 +88,7 @@ export function Question({ text, yes, look = 'primary', onAnswer }: QuestionProp
       onKeyDown={(event) => event.stopPropagation()}
     >
       <p>{text}</p>
+      {children}
       <div className="wq-line">
         <button type="button" onClick={() => dialog.current?.close()}>
           {pageWords().panel.cancel}

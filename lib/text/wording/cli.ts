@@ -5,6 +5,7 @@ const zh = {
   usage: `用法：dsh-wechat-queue <命令> [选项]
 
   login [--base-url URL]        在终端里扫码登录
+  login --guest 名字            添加一位访客，由对方用自己的微信扫码
   status [--json]               微信桥和队列的状况
   trace [ID] [--json]           一条消息的经过（ID 的结尾即可）；不带 ID 则列出最近的消息
   trace --search 关键词         在全部消息、文件名和回复里查找
@@ -26,6 +27,16 @@ const zh = {
     link: '扫不了的话，在手机微信里打开这个链接：',
     noInput: '需要输入手机上的数字，但输入已经结束。',
     inForce: '微信桥已经用上新的登录。现在可以在微信里给机器人发消息了。',
+    guestInForce: (name: string): string => `${name} 已成为访客。请对方给微信里新出现的机器人发一条消息。`,
+    badName: '--guest 的名字最多 24 个字，不能为空、不能全是数字，也不能含 @。',
+    anonymous: '微信没有告知扫码的是谁，所以没有添加访客。请再试一次。',
+    wasOwner: '扫码的是所有者本人，所以没有添加访客，只更新了所有者的登录。',
+    someoneElse: (user: string): string => `扫码的是 ${user}，不是所有者。`,
+    ownerIsSet: '配置里的 owner 已指定所有者，因此不能移交。',
+    askHandOver:
+      '输入“移交”，此人就成为所有者：原所有者及其访客的登录、消息记录、对话和附件，以及默认工作文件夹里的全部文件都会被清除，无法恢复。',
+    askName: '输入一个名字，就把此人添加为访客；直接按回车则不做任何改动。',
+    unchanged: '没有做任何改动，这个登录也没有保存。',
     atNextStart: '微信桥下次启动时会用上这个登录，并把它移入 DSH 的凭据库。',
   },
   doctor: {
@@ -60,6 +71,7 @@ const en: CliWording = {
   usage: `Usage: dsh-wechat-queue <command> [options]
 
   login [--base-url URL]        log in by scanning a code in this terminal
+  login --guest NAME            add a guest, who scans the code with their own WeChat
   status [--json]               how the bridge and its queue are
   trace [ID] [--json]           one message's life (an ending of the id will do), or the recent messages
   trace --search WORDS          find words in all messages, file names and answers
@@ -81,6 +93,16 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
     link: 'If it does not scan, open this link in WeChat on the phone:',
     noInput: 'The digits on the phone are needed, but the input has ended.',
     inForce: 'The bridge is using the new login. Write to the bot in WeChat.',
+    guestInForce: (name) => `${name} is now a guest. Ask them to write to the bot that has appeared in their WeChat.`,
+    badName: 'The name after --guest has 1 to 24 characters. It cannot be a number or hold an @.',
+    anonymous: 'WeChat did not say who scanned, so nobody was added. Try again.',
+    wasOwner: 'That was the owner’s own WeChat, so their login was renewed and nobody was added.',
+    someoneElse: (user) => `The code was scanned by ${user}, who is not the owner.`,
+    ownerIsSet: 'The setting “owner” names the owner, so the bridge cannot be handed over.',
+    askHandOver:
+      'Type “hand over” to make them the owner. That erases for good the logins, history, conversations and attachments of the present owner and their guests, and all files in the default working folder.',
+    askName: 'Type a name to add them as a guest, or just press Enter to change nothing.',
+    unchanged: 'Nothing was changed, and that login was not kept.',
     atNextStart: 'The bridge picks the login up at its next start, and moves it into DSH’s credential store.',
   },
   doctor: {

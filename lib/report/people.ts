@@ -1,0 +1,3 @@
+/** What the command line may know of people. */
+export { readAccess } from '../people/access-file.ts'
+export { nameIn, readNames, type Names } from '../people/names.ts'
