@@ -30,5 +30,11 @@ export interface BridgeControl {
 export function healthOf(control: BridgeControl, language?: Language): Finding[] {
   const { phase, bridge, accounts } = control
   if (phase !== 'running') return [finding(phase, phase === 'failed' ? control.problemIn(language) : '')]
-  return bridge ? examine({ login: accounts.isAnyUnsaved && accounts.current ? 'unsaved' : accounts.state, isUndecided: accounts.undecided !== undefined, ...bridge.view.vitals() }) : [finding('stopped')]
+  return bridge
+    ? examine({
+        login: accounts.isAnyUnsaved && accounts.current ? 'unsaved' : accounts.state,
+        isUndecided: accounts.undecided !== undefined,
+        ...bridge.view.vitals(),
+      })
+    : [finding('stopped')]
 }

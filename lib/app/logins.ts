@@ -13,7 +13,10 @@ import { Links } from '../wechat/links.ts'
 
 const FAREWELL_MS = 5000
 
-type InForce = Pick<Accounts, 'current' | 'guests'>
+interface InForce {
+  current: Accounts['current']
+  guests: Accounts['guests']
+}
 
 export interface LoginsSetup {
   folder: string
@@ -33,7 +36,7 @@ export class Logins {
   /** Nobody is admitted until `follow`. A hand-over that has been agreed to is completed, up to the erasing. */
   static async open(setup: LoginsSetup): Promise<Logins> {
     const { folder, config, log } = setup
-    const inForce = { current: undefined, guests: [] } as InForce
+    const inForce: InForce = { current: undefined, guests: [] }
     const access = await Access.open(
       folder,
       config.allowFrom,

@@ -89,7 +89,9 @@ export class View {
 
   senders(): { id: string; name?: string; isOwner: boolean }[] {
     const { access } = this.#setup
-    return access.admitted().map((id) => ({ id, name: id === access.owner ? undefined : access.nameOf(id), isOwner: id === access.owner }))
+    return access
+      .admitted()
+      .map((id) => ({ id, name: id === access.owner ? undefined : access.nameOf(id), isOwner: id === access.owner }))
   }
 
   /** The ids of the messages that can be run again. */
@@ -106,7 +108,11 @@ export class View {
       connection: links.of(id) === links.owners ? undefined : links.of(id).health?.state,
       hasFullTools: access.withFullTools().includes(id),
     }))
-    return { trusted, former: access.former(mailboxes.all().map(({ to }) => to)).map(named), refused: access.refused.toReversed() }
+    return {
+      trusted,
+      former: access.former(mailboxes.all().map(({ to }) => to)).map(named),
+      refused: access.refused.toReversed(),
+    }
   }
 
   /** Whether the owner continues this desktop session from WeChat. */

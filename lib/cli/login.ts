@@ -26,7 +26,10 @@ export async function login(baseUrl: string, typedName?: string): Promise<ExitCo
   // One read may be waited for twice: for digits that were not needed after all, and then for a question.
   let reading: ReturnType<ReadLine> | undefined
   const readLine: ReadLine = () =>
-    (reading ??= lines.next().then(({ done, value }) => (done ? undefined : value)).finally(() => (reading = undefined)))
+    (reading ??= lines
+      .next()
+      .then(({ done, value }) => (done ? undefined : value))
+      .finally(() => (reading = undefined)))
   try {
     const result = await scan(baseUrl, readLine)
     if (result.outcome === 'cancelled') throw new Error(words.login.noInput)
@@ -83,7 +86,12 @@ async function keep(account: Account, guest: string | undefined, readLine: ReadL
   const isOwner = userId === owner?.id
   let handOver: true | undefined
   if (!guest && owner && userId && !isOwner) {
-    print('', say.someoneElse(names[userId] ?? userId), owner.isConfigured ? say.ownerIsSet : say.askHandOver, say.askName)
+    print(
+      '',
+      say.someoneElse(names[userId] ?? userId),
+      owner.isConfigured ? say.ownerIsSet : say.askHandOver,
+      say.askName,
+    )
     const answer = (await readLine())?.normalize('NFKC').trim() ?? ''
     const wantsHandOver = /^(hand[ -]?over|移交)$/i.test(answer)
     if (wantsHandOver && !owner.isConfigured) handOver = true

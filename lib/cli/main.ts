@@ -33,7 +33,10 @@ interface Command {
 const COMMANDS = new Map<string, Command>([
   [
     'login',
-    { options: ['base-url', 'guest'], run: (values) => login(values['base-url']?.normalize('NFKC').trim() ?? DEFAULT_BASE_URL, values.guest) },
+    {
+      options: ['base-url', 'guest'],
+      run: (values) => login(values['base-url']?.normalize('NFKC').trim() ?? DEFAULT_BASE_URL, values.guest),
+    },
   ],
   ['status', { options: ['json'], needsFolder: true, run: ({ json = false }) => status(json) }],
   [

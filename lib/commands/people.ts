@@ -23,7 +23,8 @@ export async function changeTrust(
   // A number stands for the list that was shown, so that it cannot slip to the next guest.
   const guest = name === 'distrust' ? access.findGuest(argument, conversations.stateOf(sender).listedGuests) : undefined
   const id = typed ? access.spellingOf(typed) : guest
-  if (!id) return name === 'distrust' && argument ? wording.guest.notGuest(literal(argument)) : wording.guest.usage[name]
+  if (!id)
+    return name === 'distrust' && argument ? wording.guest.notGuest(literal(argument)) : wording.guest.usage[name]
   if (id === sender) return wording.guest.isOwner
   await journal.synced()
   signal.throwIfAborted()

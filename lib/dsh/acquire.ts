@@ -76,7 +76,9 @@ async function create(ctx: Context, id: string, options: SessionOptions, log: Lo
   const { provider, model } = resolveModel(ctx, options.model)
   const { preset, setup } = await presetSetup(ctx, options.preset)
   const meta = preset ? { cwd, agentPreset: preset } : { cwd }
-  const agent = keep(await need(ctx, 'agents').create({ sessionId: id, meta, agentOptions: { provider, model }, setup }))
+  const agent = keep(
+    await need(ctx, 'agents').create({ sessionId: id, meta, agentOptions: { provider, model }, setup }),
+  )
   need(ctx, 'permissionPresets').set(agent.session, options.permission)
   showInSidebar(ctx, agent, cwd, options).catch((error: unknown) => log.error('session not titled or grouped', error))
   return agent

@@ -30,7 +30,9 @@ export class Credentials {
   async write(json: string): Promise<void> {
     const records = credentialRecords(this.#ctx)
     if (!records) return need(this.#ctx, 'credentials').set(this.#reference, json)
-    await records.modifyRecord(this.#record, () => Promise.resolve({ kind: 'grant', payload: JSON.parse(json) as unknown }))
+    await records.modifyRecord(this.#record, () =>
+      Promise.resolve({ kind: 'grant', payload: JSON.parse(json) as unknown }),
+    )
     await this.#removeReference()
   }
 

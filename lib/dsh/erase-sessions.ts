@@ -1,9 +1,8 @@
 import { rm } from 'node:fs/promises'
-import { basename, dirname } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { disposeAgent } from './acquire.ts'
-import { find, need, type SessionHeader } from './services.ts'
-import { listStored } from './session-store.ts'
+import { find, need } from './services.ts'
+import { listStored, sessionFolder } from './session-store.ts'
 import { CANCELLED_BY_USER } from './session-watch.ts'
 import { jobsOf } from './versions.ts'
 
@@ -32,7 +31,7 @@ export async function eraseSessions(ctx: Context, ranges: SessionRange[]): Promi
     for (const job of live.flatMap((agent) => jobsOf(ctx, agent))) job.kill()
     for (const agent of live) await disposeAgent(agent)
     // All or none, and children first: they are found only through their parents.
-    const folders = family.reverse().map((header) => (agents.get(header.id) ? undefined : folderOf(ctx, header)))
+    const folders = family.reverse().map((header) => (agents.get(header.id) ? undefined : sessionFolder(ctx, header)))
     if (folders.every((folder) => folder !== undefined)) {
       for (const folder of folders) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
     } else {
@@ -42,9 +41,4 @@ export async function eraseSessions(ctx: Context, ranges: SessionRange[]): Promi
     }
   }
   return left
-}
-
-function folderOf(ctx: Context, header: SessionHeader): string | undefined {
-  const path = need(ctx, 'sessionPersistence').locate?.(header)?.path
-  return path && basename(dirname(path)) === header.id ? dirname(path) : undefined
 }

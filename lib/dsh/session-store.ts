@@ -1,6 +1,6 @@
 /** DSH's store of sessions. Older hosts keep a file for each and read by id; newer ones hand out handles. */
 import { readdir, stat } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { unlessMissing } from '../store/files.ts'
 import { need, type SessionEvent, type SessionHeader } from './services.ts'
@@ -83,6 +83,13 @@ export async function listStored(ctx: Context, known: SessionHeader[]): Promise<
   if (!store.locate({ id: 'any', createdAt: 0 })) return store.listSnapshots()
   const remaining = await statFiles(store, known)
   return (await areAllFiles(store, remaining)) ? remaining : statFiles(store, await store.list())
+}
+
+/** The folder that holds this session and no other, on a host that keeps one. */
+export function sessionFolder(ctx: Context, header: SessionHeader): string | undefined {
+  const store = storeOf(ctx)
+  const path = 'locate' in store ? store.locate(header)?.path : undefined
+  return path && basename(dirname(path)) === header.id ? dirname(path) : undefined
 }
 
 /** One session as `listStored` would give it. */

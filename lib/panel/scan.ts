@@ -71,7 +71,9 @@ export class Scan {
   /** Nobody has scanned the owner's code, and a login has come from elsewhere or the dead one works again. */
   #isNeedless({ login, guest, before, isOver }: Attempt): boolean {
     if (guest !== undefined || !(isOver ?? ['requesting', 'scan'].includes(login.view.step))) return false
-    return this.#control.accounts.current?.token !== before.token || (before.wasDead && this.#ownersState === 'connected')
+    return (
+      this.#control.accounts.current?.token !== before.token || (before.wasDead && this.#ownersState === 'connected')
+    )
   }
 
   async #finish(attempt: Attempt): Promise<void> {

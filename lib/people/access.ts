@@ -120,7 +120,10 @@ export class Access {
   /** With `unlessNamed`, a name that they have already stays. */
   async setName(id: string, name: string, { unlessNamed = false } = {}): Promise<void> {
     if (unlessNamed && Object.hasOwn(this.#file.value.names, id)) return
-    await this.#file.update((state) => ({ ...state, names: { ...state.names, [id]: new Names(state.names).unique(name, id) } }))
+    await this.#file.update((state) => ({
+      ...state,
+      names: { ...state.names, [id]: new Names(state.names).unique(name, id) },
+    }))
   }
 
   setFullTools(id: string, isGiven: boolean): Promise<void> {

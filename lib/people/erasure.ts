@@ -33,7 +33,10 @@ export async function eraseMarked(setup: ErasureSetup): Promise<void> {
     log.error('conversations not erased', error)
     return ranges
   })
-  const folders = [...people.map((id) => guestFolder(folder, id)), ...(workspaceToErase ? [join(folder, 'workspace')] : [])]
+  const folders = [
+    ...people.map((id) => guestFolder(folder, id)),
+    ...(workspaceToErase ? [join(folder, 'workspace')] : []),
+  ]
   await removeAll(folders, log)
   if (people.length > 0) {
     await eraseFromJournal(folder, new Set(people), async (attachments) => {
@@ -55,7 +58,9 @@ function isAttachment(path: string): boolean {
 /** A file that another program holds open is logged and left: it must not keep everyone from being served. */
 async function removeAll(paths: string[], log: Log): Promise<void> {
   for (const path of paths) {
-    await rm(path, { recursive: true, force: true, maxRetries: 5 }).catch((error: unknown) => log.error('file not erased', error))
+    await rm(path, { recursive: true, force: true, maxRetries: 5 }).catch((error: unknown) =>
+      log.error('file not erased', error),
+    )
   }
 }
 

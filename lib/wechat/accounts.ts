@@ -108,7 +108,8 @@ export class Accounts {
   logOut({ withGuests = false } = {}): Promise<void> {
     return this.#oneAtATime(async () => {
       const { credentials, folder, log } = this.#setup
-      for (const handOver of withGuests ? await HandOver.waiting(folder) : [HandOver.of(folder)]) await handOver.remove()
+      for (const handOver of withGuests ? await HandOver.waiting(folder) : [HandOver.of(folder)])
+        await handOver.remove()
       await credentials.remove()
       log.info('logged out')
       this.#set(undefined, 'none')

@@ -134,7 +134,7 @@ describe.concurrent('guests', () => {
     await rig.restart()
     // An agent that the GUI holds outlives the reload that an edit causes.
     await rig.dsh.gui.open(sessionId)
-    expect(await rig.ask('/trustlist')).toBe(`Guests:\n${BOB}\n${ANN}`)
+    expect(await rig.ask('/trustlist')).toBe('Guests:\n1. o9Bob\n2. o9Ann')
 
     async function expectRevoked(guest, revoke) {
       await turnFrom(rig, 'hello', guest)

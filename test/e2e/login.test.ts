@@ -52,13 +52,14 @@ describe.concurrent('logging in from the panel', () => {
     await panel.headline('send-refused')
     const unfinished = phone.say('stuck again')
     await model.waitFor('stuck again')
-    await panel.logIn('other@im.wechat')
+    await panel.scanAsOther('other@im.wechat')
+    await panel.call({ action: 'hand-over', user: 'other@im.wechat' })
     wechat.switches.refuseSends = false
     wechat.phone.say('mine')
     await wechat.phone.waitFor('echo: mine')
     expect(wechat.phone.texts).toEqual(['echo: mine'])
     expect(model.requests.at(-1)!.prompts).toEqual(['mine'])
-    expect(rig.states(unfinished).at(-1)).toBe('stopped')
+    expect(rig.states(unfinished)).toEqual([])
     await panel.headline('connected')
   })
 

@@ -35,6 +35,22 @@ export function panelOf(rig: Rig, dsh?: Dsh) {
       await shows(({ login }) => login.bot === account.botId && !login.scan)
       return account
     },
+    /** Adds a guest by their scan, or renews their login. */
+    async addGuest(name: string, as: string) {
+      await call({ action: 'login', guest: name })
+      await shows(({ guests }) => guests?.scan?.step === 'scan')
+      const account = await rig.wechat.scanner.confirm({ as })
+      await shows(({ guests }) => guests?.scan?.taken)
+      return account
+    },
+    /** Someone else scans the owner's code, and the panel asks what is to become of them. */
+    async scanAsOther(as: string) {
+      await call({ action: 'login' })
+      await shows(({ login }) => login.scan?.step === 'scan')
+      const account = await rig.wechat.scanner.confirm({ as })
+      await shows(({ login }) => login.undecided?.user === as && !login.scan)
+      return account
+    },
   }
 }
 

@@ -89,7 +89,12 @@ function Guest({ id: user, name, connection, hasFullTools, act }: GuestView & { 
       <Dot level={LEVELS[connection ?? 'none']} />
       <div className="wq-grow" title={user}>
         {isRenaming ? (
-          <Field label={words.name} button={words.save} input={{ autoFocus: true, placeholder: name }} onSubmit={rename} />
+          <Field
+            label={words.name}
+            button={words.save}
+            input={{ autoFocus: true, placeholder: name }}
+            onSubmit={rename}
+          />
         ) : (
           <strong>{name}</strong>
         )}

@@ -20,11 +20,15 @@ export const zh = {
     list: (guests: Listed[], refused: string[]): string =>
       lines(
         guests.length > 0
-          ? lines('访客：', numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? '（全部工具）' : ''))))
+          ? lines(
+              '访客：',
+              numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? '（全部工具）' : ''))),
+            )
           : '还没有访客。',
         refused.length > 0 && lines('\n最近被拒绝的人：', ...refused),
       ),
-    handedOver: '这台电脑上的微信桥已移交给另一个微信账号。这个机器人不会再回复，你的消息记录和附件将从那台电脑上清除。',
+    handedOver:
+      '这台电脑上的微信桥已移交给另一个微信账号。这个机器人不会再回复，你的消息记录和附件将从那台电脑上清除。',
     ownerChanged: '这台电脑上的微信桥换了所有者，这个机器人不会再回复。想继续使用，请让新的所有者添加你。',
   },
   sidebar: { owner: '微信', guest: '微信访客' },
@@ -37,7 +41,8 @@ export const en: typeof zh = {
     distrusted: (name) =>
       `${name} is no longer a guest, and their unfinished messages were stopped. To erase their history and files, open Guests in the panel.`,
     usage: {
-      trust: 'Give the whole user id, like /trust abc@im.wechat. To let someone join by a scan, open Guests in the panel.',
+      trust:
+        'Give the whole user id, like /trust abc@im.wechat. To let someone join by a scan, open Guests in the panel.',
       distrust: 'Give a guest’s name or number, like /distrust 1. /trustlist shows them.',
     },
     isOwner: 'That is your own id.',
@@ -45,7 +50,10 @@ export const en: typeof zh = {
     list: (guests, refused) =>
       lines(
         guests.length > 0
-          ? lines('Guests:', numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? ' (full tools)' : ''))))
+          ? lines(
+              'Guests:',
+              numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? ' (full tools)' : ''))),
+            )
           : 'There are no guests.',
         refused.length > 0 && lines('\nRecently refused:', ...refused),
       ),

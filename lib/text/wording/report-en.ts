@@ -21,7 +21,10 @@ export const reportEn: typeof reportZh = {
       'Scan again to repair it. The queue and the conversation are kept.',
     ],
     'login-dead': () => ['The WeChat login has ended', 'Scan again. Waiting messages and unsent answers are kept.'],
-    'login-undecided': () => ['A scan is waiting for a decision', 'It was not the owner who scanned. Choose in the panel what becomes of it.'],
+    'login-undecided': () => [
+      'A scan is waiting for a decision',
+      'It was not the owner who scanned. Choose in the panel what becomes of it.',
+    ],
     'guest-login': (count) => [
       count === '1' ? 'A guest’s login no longer works' : `The logins of ${count} guests no longer work`,
       'Everyone else is served as usual. Have them scan again, under Guests in the panel.',
