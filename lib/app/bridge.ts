@@ -233,7 +233,8 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     await Promise.all([journal.close(), access.settled(), conversations.settled()])
   }
 
-  await followLogin()
+  // Not awaited: until this returns, nobody can tell the bridge of a further login.
+  followLogin().catch((error: unknown) => log.error('login not put into force', error))
   return {
     view,
     people,

@@ -10,6 +10,7 @@ import type { Wording } from '../text/wording/index.ts'
 import type { Accounts } from '../wechat/accounts.ts'
 import type { LinkEvents } from '../wechat/link.ts'
 import { Links } from '../wechat/links.ts'
+import { markOf } from '../wechat/logins.ts'
 
 const FAREWELL_MS = 5000
 
@@ -66,7 +67,8 @@ export class Logins {
   get isHandOverDue(): boolean {
     const { accounts, config } = this.#setup
     const { takesOverFrom: former, userId } = accounts.current ?? {}
-    return !config.owner && former !== undefined && former !== userId && former === this.access.latestOwner
+    const { latestOwner } = this.access
+    return !config.owner && former !== undefined && former === markOf(latestOwner) && latestOwner !== userId
   }
 
   /** Takes effect at once. Without an owner the guests' bots are not polled, so their messages wait at WeChat. */

@@ -5,7 +5,7 @@ import { faultOf } from '../store/errors.ts'
 import { HandOver } from '../store/hand-over.ts'
 import type { Log } from '../store/log.ts'
 import { GuestLogins } from './guest-logins.ts'
-import { parseOwner, parseScanned, type GuestLogin, type OwnerLogin, type ScannedLogin } from './logins.ts'
+import { markOf, parseOwner, parseScanned, type GuestLogin, type OwnerLogin, type ScannedLogin } from './logins.ts'
 
 /** Where the owner's login came from. An `unsaved` one could not be put into the credential store. */
 export type LoginState = 'none' | 'damaged' | 'stored' | 'environment' | 'unsaved'
@@ -131,7 +131,7 @@ export class Accounts {
     }
     if (handOver && !configured) {
       await this.#guests.remove(this.#guestIds())
-      return this.#storeOwner({ ...account, takesOverFrom: latest ?? owner })
+      return this.#storeOwner({ ...account, takesOverFrom: markOf(latest) })
     }
     // Whichever code a guest has scanned, their old login is dead.
     const name = guest ?? this.#guests.of(userId)?.name

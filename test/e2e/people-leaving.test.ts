@@ -29,6 +29,7 @@ describe.concurrent('people who leave', () => {
     guests.Ann.sendFile('diary.txt', 'private pages')
     const first = guests.Ann.say('private words')
     await guests.Ann.waitFor('private words')
+    await panel.call({ action: 'full-tools', user: ANN, isGiven: true })
     model.on('private task', call('subagent', { description: 'Help', prompt: 'a private part' }), hang())
     model.on('a private part', hang())
     guests.Ann.say('private task')
