@@ -216,9 +216,9 @@ export class Supervisor implements BridgeControl {
   }
 
   /** Another process may have left a login, and wants to know how the bridge is. */
-  async #answerKnock(): Promise<Finding[]> {
+  async #answerKnock(): Promise<{ health: Finding[]; guests: object[] }> {
     await this.accounts.collect('running')
-    return healthOf(this)
+    return { health: healthOf(this), guests: this.#bridge?.view.guests().trusted ?? [] }
   }
 
   async #report(phase: Phase, explanation?: Explanation): Promise<void> {

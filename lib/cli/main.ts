@@ -17,6 +17,7 @@ const OPTIONS = {
   follow: { type: 'boolean', short: 'f' },
   id: { type: 'string' },
   search: { type: 'string' },
+  from: { type: 'string' },
   guest: { type: 'string' },
   'base-url': { type: 'string' },
 } as const
@@ -42,11 +43,13 @@ const COMMANDS = new Map<string, Command>([
   [
     'trace',
     {
-      options: ['json', 'search'],
+      options: ['json', 'search', 'from'],
       takesId: true,
       needsFolder: true,
-      run: ({ json = false, search }, id) =>
-        id && search === undefined ? trace(id, json) : recent(json, search && `${search} ${id}`),
+      run: ({ json = false, search, from }, id) =>
+        id && search === undefined && from === undefined
+          ? trace(id, json)
+          : recent(json, `${search ?? ''} ${id}`.trim(), from),
     },
   ],
   [

@@ -1,5 +1,6 @@
 /** The command line's own words. */
 import type { Language } from './index.ts'
+import * as people from './panel-people.ts'
 
 const zh = {
   usage: `用法：dsh-wechat-queue <命令> [选项]
@@ -9,6 +10,7 @@ const zh = {
   status [--json]               微信桥和队列的状况
   trace [ID] [--json]           一条消息的经过（ID 的结尾即可）；不带 ID 则列出最近的消息
   trace --search 关键词         在全部消息、文件名和回复里查找
+  trace --from 名字或序号       某个人最近的消息
   logs [-f] [--id ID] [--json]  日志的末尾；-f 持续输出
   doctor [--json]               检查安装，并说明怎么修
   --help, --version
@@ -23,6 +25,12 @@ const zh = {
   noSuchMessage: (id: string): string => `没有 ID 以 ${id} 结尾的消息。`,
   ambiguous: (id: string, count: number): string => `有 ${count} 条消息的 ID 以 ${id} 结尾，请多给几位：`,
   counts: (open: number, unsent: number): string => `进行中 ${open} · 待发送 ${unsent}`,
+  guests: {
+    title: '访客：',
+    connection: people.zh.guests.connection,
+    fullTools: people.zh.guests.fullTools,
+    unknown: (typed: string): string => `找不到 ${typed} 这个人。status 会列出访客。`,
+  },
   login: {
     link: '扫不了的话，在手机微信里打开这个链接：',
     noInput: '需要输入手机上的数字，但输入已经结束。',
@@ -75,6 +83,7 @@ const en: CliWording = {
   status [--json]               how the bridge and its queue are
   trace [ID] [--json]           one message's life (an ending of the id will do), or the recent messages
   trace --search WORDS          find words in all messages, file names and answers
+  trace --from NAME|NUMBER      one person's recent messages
   logs [-f] [--id ID] [--json]  the log's tail; -f follows it
   doctor [--json]               check the installation, and say how to mend it
   --help, --version
@@ -89,6 +98,12 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
   noSuchMessage: (id) => `No message has an id that ends in ${id}.`,
   ambiguous: (id, count) => `${count} messages have an id that ends in ${id}. Give more of it:`,
   counts: (open, unsent) => `In progress ${open} · To send ${unsent}`,
+  guests: {
+    title: 'Guests:',
+    connection: people.en.guests.connection,
+    fullTools: people.en.guests.fullTools,
+    unknown: (typed) => `Nobody is known as ${typed}. status lists the guests.`,
+  },
   login: {
     link: 'If it does not scan, open this link in WeChat on the phone:',
     noInput: 'The digits on the phone are needed, but the input has ended.',
