@@ -12,9 +12,9 @@ export async function readNaming(): Promise<Naming> {
 }
 
 export function listedGuests(guests: GuestStatus[]): string[] {
-  const cells = guests.map(({ name, connection = 'none', hasFullTools }, index) => [
+  const cells = guests.map(({ name, connection, hasFullTools }, index) => [
     `${index + 1}. ${name}`,
-    [words.guests.connection[connection], hasFullTools && words.guests.fullTools].filter(Boolean).join(' · '),
+    [words.guests.connection[connection ?? 'none'], hasFullTools && words.guests.fullTools].filter(Boolean).join(' · '),
   ])
   return guests.length > 0 ? ['', words.guests.title, ...table(cells).map(indented)] : []
 }
