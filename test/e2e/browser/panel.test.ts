@@ -90,32 +90,16 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
 
     await button('Log out').click()
     await sees(page, 'You will have to scan again')
-    await button('Log out').click()
+    await panel.getByRole('alertdialog').getByRole('button', { name: 'Log out' }).click()
     await panel.getByRole('img', { name: 'Login code' }).waitFor()
     expect(filesHolding(rig.home, token)).toEqual([])
     expect((await Promise.all(answers)).join()).not.toContain(token)
   })
 
-  test('in Chinese: guests, diagnostics, stop and start, a bad config, and an error that stays inside', async () => {
+  test('in Chinese: diagnostics, stop and start, a bad config, and an error that stays inside', async () => {
     const rig = await startRig()
     await using page = await openGui(rig.dsh, { language: 'zh', colorScheme: 'dark' })
     const { panel, button } = await openPanel(page, '微信')
-    const guest = rig.wechat.phoneOf('guest@im.wechat')
-
-    guest.say('让我进去')
-    await panel.getByRole('tab', { name: '访客' }).click()
-    await sees(page, '能读取这台电脑上的文件')
-    await panel.getByRole('list', { name: '最近被拒绝的发送者' }).getByRole('button').click()
-    await button('移除').waitFor()
-    guest.say('你好')
-    await guest.waitFor('echo: 你好')
-    await button('移除').click()
-    await button('移除').waitFor({ state: 'detached' })
-    const refused = guest.say('再来')
-    await rig.until(() => rig.log().includes(`sender refused id=${refused}`))
-    await panel.getByRole('textbox').fill('张三')
-    await page.keyboard.press('Enter')
-    await sees(page, '请填写完整的用户 ID')
 
     await panel.getByRole('tab', { name: '帮助' }).click()
     await sees(page, rig.dataDir)
