@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { type Life, type Plan, planRun, whenDelivered } from '../../tools/chaos/plan.ts'
 import { runChaos } from '../../tools/chaos/run.ts'
-import type { Sabotage } from '../../tools/chaos/sabotage.ts'
+import { type Sabotage, sabotaged, SABOTAGES } from '../../tools/chaos/sabotage.ts'
 import { type Task, taskAt } from '../../tools/chaos/tasks.ts'
+import { template } from '../support/home.ts'
 import { beforeState, type Wire } from '../support/tripwire.ts'
 
 const namesOf = (faults: Record<string, string[]>) => Object.keys(faults).filter((name) => faults[name]!.length > 0)
@@ -21,6 +24,11 @@ describe('a short chaos run', { timeout: 300_000 }, () => {
     expect(faults).toEqual(Object.fromEntries(Object.keys(faults).map((name) => [name, []])))
     expect(figures.kills).toBe(6)
     expect(figures['tasks answered']).toBeGreaterThan(25)
+  })
+
+  it('finds the place of every sabotage in the bundle', async () => {
+    const bundle = readFileSync(join((await template()).plugin, 'dist/index.js'), 'utf8')
+    for (const name of Object.keys(SABOTAGES)) expect(sabotaged(bundle, name as Sabotage) === bundle, name).toBe(false)
   })
 
   it.each<[Sabotage, string[], Plan]>([

@@ -18,6 +18,8 @@ export interface Sleep {
 
 export interface Evidence {
   tasks: Task[]
+  /** The id of every message, commands and attachments too. */
+  ids: string[]
   deeds: Deeds
   /** Each person's bubbles. */
   phones: Bubble[][]
@@ -138,7 +140,7 @@ function inWrongConversation(tasks: Task[], { sessions }: Seen) {
 
 /** For each kind of fault, the labels or message ids that have it. */
 export function audit(evidence: Evidence) {
-  const { tasks, deeds, seen, effects, ended } = evidence
+  const { tasks, ids, deeds, seen, effects, ended } = evidence
   const facts = factsOf(evidence)
   const { marks, endings, filesOf, interruptions, isAnswered, isSleptOver, isToldOfRefusal, retries, shown } = facts
   const tagsWhere = (isFaulty: (task: Task) => unknown) => tasks.filter(isFaulty).map(({ tag }) => tag)
@@ -177,7 +179,7 @@ export function audit(evidence: Evidence) {
 
   const faults = {
     'messages without an outcome': unique([
-      ...deeds.ids.filter((id) => !ended.has(id)),
+      ...ids.filter((id) => !ended.has(id)),
       ...tasks.filter(({ tag }) => endings(tag) === 0 && !facts.claimUnlisted(tag)).map(({ id }) => String(id)),
     ]),
     'side effects repeated': unique(effects).filter((label) => count(effects, label) > mayRun(label)),

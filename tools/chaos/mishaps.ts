@@ -3,8 +3,10 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Rig } from '../../test/support/rig.ts'
-import type { Endpoint, Reply } from '../../test/support/wechat/index.ts'
+import type { Endpoint, Reply, Switches } from '../../test/support/wechat/index.ts'
+import { strictDefaults } from '../../test/support/wechat/switches.ts'
 import type { Life } from './plan.ts'
+import { PEOPLE } from './tasks.ts'
 
 /** Long enough for clock.mjs to notice, and for the calls that were on their way to arrive. */
 const SUSPENDED_MS = 200
@@ -15,6 +17,17 @@ const FAILED_CALLS: Record<Exclude<Life['mishap'], 'send-refused' | undefined>, 
   'send-500': ['sendmessage', { status: 500 }],
   'download-dropped': ['download', { drop: true }],
   'upload-500': ['upload', { status: 500 }],
+}
+
+/** Makes the server behave as a life says, and for everyone as `always` does. */
+export function setMood({ wechat }: Rig, life: Pick<Life, 'switches' | 'switchesFor'>, always?: Partial<Switches>) {
+  const { switches, switchesFor } = life
+  Object.assign(wechat.switches, strictDefaults(), switchesFor === undefined ? switches : {}, always)
+  for (const [index, person] of PEOPLE.entries()) {
+    const own = wechat.switchesOf(person)
+    for (const name of Object.keys(own)) Reflect.deleteProperty(own, name)
+    if (index === switchesFor) Object.assign(own, switches)
+  }
 }
 
 /** Makes one call go wrong. Gives the way to call that off. */

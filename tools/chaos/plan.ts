@@ -24,6 +24,8 @@ export interface Life {
   sentBeforeBoot: number
   wire: Wire
   switches: Partial<Switches>
+  /** The index of the one person whose bot the switches are for, if they are not for all. */
+  switchesFor?: number
   mishap?: (typeof MISHAPS)[number]
   /** The configuration is edited this long after the boot. */
   reloadAfterMs?: number
@@ -33,7 +35,7 @@ export interface Life {
   busy?: { at: string; forMs: number }
   /** What has become of the checkpoint before the boot. */
   checkpoint?: (typeof DAMAGES)[number]
-  /** The index of the person who scans a new code. */
+  /** The index of the person who scans a new code: the owner before the boot, a guest after it. */
   newLogin?: number
   /** Someone types at the desktop, in a session that no phone follows. */
   desktopTurn?: boolean
@@ -165,12 +167,13 @@ export function planRun(seed: string, messages: number, kills: number): Plan {
         sentBeforeBoot: before + below(sent - before + 1),
         wire: isKill ? wire : { ...wire, tear: undefined, signal: 'SIGTERM' },
         switches: pick(MOODS),
+        switchesFor: sometimes(0.25, below(PEOPLE.length)),
         mishap: sometimes(0.25, pick(MISHAPS)),
         reloadAfterMs: sometimes(0.1, below(200)),
-        sleep: sometimes(0.1, { afterMs: below(600), forMs: pick(SLEEPS_MS) }),
+        sleep: sometimes(0.15, { afterMs: below(600), forMs: pick(SLEEPS_MS) }),
         busy: sometimes(0.2, { at: pick(['', ...INTAKE_MOMENTS, ...TURN_MOMENTS]), forMs: 20 + below(400) }),
         checkpoint: sometimes(0.2, pick(DAMAGES)),
-        newLogin: sometimes(0.1, below(PEOPLE.length)),
+        newLogin: sometimes(0.15, below(PEOPLE.length)),
         desktopTurn: sometimes(0.15, true),
       }
     })

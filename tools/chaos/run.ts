@@ -5,15 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createRig, type Rig } from '../../test/support/rig.ts'
 import { startWired, TRIPWIRE } from '../../test/support/tripwire.ts'
 import type { Switches } from '../../test/support/wechat/index.ts'
-import { strictDefaults } from '../../test/support/wechat/switches.ts'
 import { scriptedAgent } from './agent.ts'
 import { audit, type Sleep } from './audit.ts'
 import { attendDesktop, typeAtDesktop } from './desktop.ts'
-import { marksIn } from './marks.ts'
-import { allowSleep, damageCheckpoint, failOneCall, filesOf } from './mishaps.ts'
+import { allowSleep, damageCheckpoint, failOneCall, filesOf, setMood } from './mishaps.ts'
 import type { Life, Plan } from './plan.ts'
 import { sabotage, type Sabotage } from './sabotage.ts'
-import { EFFECTS_FILE, label, PEOPLE } from './tasks.ts'
+import { EFFECTS_FILE, GUEST_NAMES, label, PEOPLE } from './tasks.ts'
 import { nothingDone, User } from './user.ts'
 
 /** Behaviours that some reports ascribe to the server, and that no client can survive. */
@@ -65,8 +63,8 @@ async function rest(rig: Rig, isDone: () => unknown) {
 }
 
 export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {}) {
-  const config = { language: 'en', sendIntervalMs: 0, allowFrom: PEOPLE.slice(1) }
-  const rig = await createRig({ boot: false, plugins: [TRIPWIRE], config })
+  const config = { language: 'en', sendIntervalMs: 0 }
+  const rig = await createRig({ boot: false, plugins: [TRIPWIRE], config, guests: GUEST_NAMES })
   const { model, wechat } = rig
   const phones = PEOPLE.map((id) => wechat.phoneOf(id))
   const deeds = nothingDone()
@@ -94,21 +92,22 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   const sleeps: Sleep[] = []
   const suspend = allowSleep(rig)
   let sent = 0
-  let newLogin: number | undefined
+  const scanners = new Set<number>()
   let nudgedAt = ''
 
-  const setMood = (switches: Partial<Switches>) =>
-    Object.assign(wechat.switches, strictDefaults(), switches, options.disputed && DISPUTED[options.disputed])
+  const disputed = options.disputed && DISPUTED[options.disputed]
+  const ids = () => users.flatMap((user) => user.ids)
   const sendNext = () => users[tasks[sent]!.person]!.send(tasks[sent++]!)
   /** A poll that the server holds open shows that it has nothing more to hand out. */
-  const isPolling = () => wechat.requestsTo('getupdates').at(-1)?.reply === undefined
-  const isIdle = () => isPolling() && progressOf(rig).isFinished
+  const isPolling = (person: string) => {
+    const authorization = `Bearer ${wechat.accountOf(person).token}`
+    const poll = wechat.requestsTo('getupdates').findLast(({ headers }) => headers.authorization === authorization)
+    return poll && !poll.reply
+  }
+  const isIdle = () => PEOPLE.every(isPolling) && progressOf(rig).isFinished
   const attend = () => attendDesktop(rig.dsh, tasks, deeds, () => events['cards answered at the desktop']++)
   /** Changes whenever the work gets on, and not through a /next that finds nothing. */
-  const headway = () =>
-    [rig.processes, model.requests, ...phones.map(({ texts }) => texts.flatMap(marksIn))]
-      .map(({ length }) => length)
-      .join()
+  const headway = () => [rig.processes.length, model.requests.length, ...users.map((user) => user.marksShown)].join()
 
   /** People who have heard nothing ask for what is held back. Gives whether that is worth a try. */
   function nudge() {
@@ -119,13 +118,15 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   }
 
   /** What is left with a bot that has ended is lost at WeChat, so the scan waits until nothing is. */
-  function scanAgain() {
+  async function scanAgain(person: number) {
+    if (!scanners.has(person)) return
     const { states } = progressOf(rig)
-    if (!deeds.ids.every((id) => states.has(id))) return
+    if (!users[person]!.ids.every((id) => states.has(id))) return
+    scanners.delete(person)
+    events['new logins']++
+    if (person > 0) return void (await rig.logInGuest(GUEST_NAMES[person - 1]!))
     const { botId, token } = wechat.rebind(PEOPLE[0])
     rig.env.DSH_WECHAT_QUEUE_TOKEN = `${botId}:${token}`
-    events['new logins']++
-    newLogin = undefined
   }
 
   async function fallAsleep({ afterMs, forMs }: NonNullable<Life['sleep']>) {
@@ -135,10 +136,10 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
 
   async function live(life: Life, index: number) {
     const { target, wire, switches, mishap, reloadAfterMs } = life
-    setMood(switches)
+    setMood(rig, life, disputed)
     if (life.checkpoint && damageCheckpoint(rig, life.checkpoint, target)) events['checkpoints damaged']++
-    newLogin ??= life.newLogin
-    if (newLogin !== undefined) scanAgain()
+    if (life.newLogin !== undefined) scanners.add(life.newLogin)
+    await scanAgain(0)
     const calls = wechat.requests.length
     const callOff = mishap && failOneCall(rig, mishap)
     while (sent < life.sentBeforeBoot) sendNext()
@@ -147,6 +148,7 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
     rig.env.BUSY_FILES = life.busy && JSON.stringify(life.busy)
     await startWired(rig, isPast && wire.after ? { ...wire, after: '^write ' } : wire)
     if (rig.dsh.alive) attend()
+    for (const guest of [1, 2]) await scanAgain(guest)
     const asleep = life.sleep && fallAsleep(life.sleep)
     if (life.desktopTurn && rig.dsh.alive) void typeAtDesktop(rig.dsh, rig.workspace, label('desk', index))
     for (; sent < life.sent; await sleep(5)) sendNext()
@@ -174,19 +176,19 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
 
   /** Runs on until nothing runs or waits, and asking for what is held back brings nothing. */
   async function drain() {
-    setMood({})
+    setMood(rig, { switches: {} }, disputed)
     while (sent < tasks.length) sendNext()
     rig.env.BUSY_FILES = undefined
     await rig.start()
     attend()
     const isDone = () => {
-      const before = deeds.ids.length
+      const before = ids().length
       if (!isIdle() || nudge()) return void nudge()
       // After a nudge, the last thing on each phone is the reply that nothing is held.
       if (!phones.every(({ texts }) => texts.at(-1)?.includes('No replies are waiting'))) {
         for (const user of users) user.say('/next')
       } else for (const user of users) user.goOn()
-      return deeds.ids.length === before
+      return ids().length === before
     }
     if (!(await rest(rig, isDone))) jams.push('the last life')
     if (!rig.dsh.alive) crashes.push(`${rig.dsh.exit}: ${rig.dsh.output}`)
@@ -218,6 +220,7 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
     const { ended } = progressOf(rig)
     const { faults, outcomes } = audit({
       tasks,
+      ids: ids(),
       deeds,
       phones: bubbles,
       seen: agent.seen,
@@ -227,7 +230,7 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
       sleeps,
     })
     const figures = {
-      messages: deeds.ids.length,
+      messages: ids().length,
       'of these, tasks for the agent': tasks.length,
       ...events,
       sleeps: sleeps.length,

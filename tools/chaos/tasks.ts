@@ -1,8 +1,10 @@
 // What the people of a chaos run ask for, and the labels by which each request is traced.
+import { guestId } from '../../test/support/rig.ts'
 import { OWNER } from '../../test/support/wechat/index.ts'
 
-/** The owner, then the guests. */
-export const PEOPLE = [OWNER, 'o9cq80guest1@im.wechat', 'o9cq80guest2@im.wechat']
+export const GUEST_NAMES = ['first guest', 'second guest']
+/** The owner, then the guests. Each has a login of their own. */
+export const PEOPLE = [OWNER, ...GUEST_NAMES.map(guestId)]
 
 export type Kind =
   | 'text'

@@ -11,8 +11,6 @@ const EARLY_MS = 3000
 
 /** What the people have done, on their phones and at the desktop. */
 export interface Deeds {
-  /** The id of every message, commands and attachments too. */
-  ids: string[]
   /** The tag of each task that has been sent. */
   sent: string[]
   /** A task's tag for each approval of a card of its, each /stop and each /retry that was meant for it. */
@@ -22,9 +20,14 @@ export interface Deeds {
   notes: string[]
 }
 
-export const nothingDone = (): Deeds => ({ ids: [], sent: [], approvals: [], stops: [], retries: [], notes: [] })
+export const nothingDone = (): Deeds => ({ sent: [], approvals: [], stops: [], retries: [], notes: [] })
 
 export class User {
+  /** The id of each of their messages. */
+  readonly ids: string[] = []
+  /** How many marks their phone has shown. */
+  marksShown = 0
+
   readonly #phone: Phone
   readonly #tasks: Task[]
   readonly #deeds: Deeds
@@ -47,6 +50,7 @@ export class User {
     this.#deeds = deeds
     phone.onBubble(({ text }) => {
       const marks = marksIn(text)
+      this.marksShown += marks.length
       for (const mark of marks) this.#noteWaits(mark)
       // Not within the fake's handling of the send.
       setImmediate(() => {
@@ -77,7 +81,7 @@ export class User {
       const { id, tag, kind, command } = task
       if (command) this.say(command, { id: String(id - 2n) })
       if (kind === 'file-in') {
-        this.#deeds.ids.push(this.#phone.sendFile(`input-${tag.slice(4)}.txt`, contentOf(task), { id: `${id - 1n}` }))
+        this.ids.push(this.#phone.sendFile(`input-${tag.slice(4)}.txt`, contentOf(task), { id: `${id - 1n}` }))
       }
       this.say(tag, { id: String(id) })
       this.#deeds.sent.push(tag)
@@ -86,9 +90,7 @@ export class User {
   }
 
   say(...message: Parameters<Phone['say']>) {
-    const id = this.#phone.say(...message)
-    this.#deeds.ids.push(id)
-    return id
+    this.ids.push(this.#phone.say(...message))
   }
 
   onWorking(task: Task) {
