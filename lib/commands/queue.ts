@@ -1,14 +1,15 @@
 import type { Journal } from '../journal/journal.ts'
-import { precedes } from '../journal/records.ts'
+import { precedes, type MessageRecord } from '../journal/records.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { Background } from '../queue/background.ts'
 import type { Queue } from '../queue/queue.ts'
 import { nameOf, nameOfWork } from '../replies/naming.ts'
-import { lines } from '../text/format.ts'
+import { lines, plain } from '../text/format.ts'
 import { pickByNumber } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 import { stopSending, type OutboxParts } from './outbox.ts'
+import { isQuotedBy } from './quoted.ts'
 import { isAll } from './table.ts'
 
 const MOST_LISTED = 20
@@ -20,8 +21,15 @@ interface QueueParts {
 
 export function stop(parts: QueueParts & OutboxParts & { background: Background }, call: Call): string {
   const all = isAll(call.argument)
-  const reply = stopWork(parts, call, all) ?? stopSending(parts, call.sender) ?? parts.wording.command.nothingToStop
-  return lines(reply, !all && call.argument !== '' && parts.wording.command.wordsNotPassed('stop'))
+  const { queue, wording } = parts
+  const words = wording.command
+  const reply = stopWork(parts, call, all) ?? stopSending(parts, call.sender)
+  const desktop = queue.lane(call.sender).turns.filter(({ lead }) => lead.arrival.watched)
+  return lines(
+    reply ?? (desktop.length === 0 && words.nothingToStop),
+    desktop.length > 0 && words.stillAtDesktop(desktop.map(({ records }) => nameOf(records, wording))),
+    !all && call.argument !== '' && words.wordsNotPassed('stop'),
+  )
 }
 
 function stopWork(
@@ -33,18 +41,14 @@ function stopWork(
   const { requests, wasRunning } = queue.stop(sender, { reason: 'user', all, command: record })
   const [first] = requests
   const work = all || !first ? background.stop(sender) : []
-  if (all && (first ?? work[0]))
+  if (all && (first ?? work[0]) && !first?.[0]?.arrival.watched)
     return words.stoppedAll(requests.flat().filter(({ arrival }) => arrival.kind !== 'turn').length)
   if (!first)
     return work.length > 0 ? words.stoppedBackground(work.map((each) => nameOfWork(each, wording))) : undefined
   const waiting = queue.lane(sender).waiting.length
   return lines(
-    (wasRunning ? words.stopped : words.cancelled)(
-      requests
-        .map((each) => nameOf(each, wording))
-        .slice(0, MOST_LISTED)
-        .join(words.comma),
-    ),
+    (wasRunning ? words.stopped : words.cancelled)(namesOf(requests, wording)),
+    first[0]?.arrival.origin === 'goal' && words.goalCanResume,
     waiting > 0
       ? words.stillWaiting(waiting)
       : background.of(sender).some(({ kind }) => kind !== 'goal') && words.stillInBackground,
@@ -55,9 +59,10 @@ function stopWork(
 export function steer({ queue, wording }: QueueParts, { sender, record }: Call): string {
   const words = wording.command
   const lane = queue.lane(sender)
-  const request = lane.waiting.findLast(
+  const steerable = lane.waiting.filter(
     ([lead]) => lead && ['text', 'attachment', 'steer'].includes(lead.arrival.kind) && precedes(lead, record),
   )
+  const request = steerable.find((each) => isQuotedBy(record, each)) ?? steerable.at(-1)
   if (!request) return words.nothingToSteer
   return lane.steer(request) ? words.steered(nameOf(request, wording)) : words.cannotSteer
 }
@@ -82,12 +87,23 @@ export function cancel(
   { conversations, queue, wording }: QueueParts & { conversations: Conversations },
   { sender, argument, record: command }: Call,
 ): string {
-  const id = pickByNumber(conversations.stateOf(sender).listedMessages, argument)
-  if (!id) return wording.command.cancelWhich
-  const record = queue
-    .lane(sender)
-    .waiting.flat()
-    .find((each) => each.id === id && each.arrival.n < command.arrival.n)
-  if (!record) return wording.command.cancelTooLate
-  return wording.command.cancelled(nameOf(queue.end(record, { state: 'stopped', reason: 'user' }), wording))
+  const words = wording.command
+  const waiting = queue.lane(sender).waiting.filter(([lead]) => lead && precedes(lead, command))
+  const { listedMessages } = conversations.stateOf(sender)
+  const ids = plain(argument)
+    .split(/[\s,、]+/)
+    .map((number) => pickByNumber(listedMessages, number))
+  const isChosen = (request: MessageRecord[]): boolean =>
+    isAll(argument) || (argument ? request.some(({ id }) => ids.includes(id)) : isQuotedBy(command, request))
+  const isNumbered = ids.every(Boolean)
+  const chosen = isNumbered || !argument || isAll(argument) ? waiting.filter(isChosen) : []
+  if (chosen.length === 0)
+    return isNumbered ? words.cancelTooLate : isAll(argument) ? words.queueEmpty : words.cancelWhich
+  for (const [lead] of chosen) if (lead) queue.end(lead, { state: 'stopped', reason: 'user' })
+  return words.cancelled(namesOf(chosen, wording))
+}
+
+function namesOf(requests: (readonly MessageRecord[])[], wording: Wording): string {
+  const names = requests.slice(0, MOST_LISTED).map((request) => nameOf(request, wording))
+  return names.join(wording.command.comma) + (requests.length > names.length ? '…' : '')
 }

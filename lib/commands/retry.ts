@@ -7,6 +7,7 @@ import { lines, literal } from '../text/format.ts'
 import { numberIn } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
+import { isQuotedBy } from './quoted.ts'
 import { isAll } from './table.ts'
 
 const MOST_LISTED = 10
@@ -47,6 +48,8 @@ export function retry(parts: RetryParts, { sender, argument, record, isStale }: 
     (request) => (outstanding.includes(request) && isMishap(request)) || listed.includes(request),
   )
   if (isAll(argument) && all.length > 0) return run(parts, sender, all)
+  const quoted = requests.findLast(({ sources }) => isQuotedBy(record, sources))
+  if (!argument && quoted) return run(parts, sender, [quoted])
   if (!argument && outstanding.length === 1) return run(parts, sender, outstanding)
   return requests.length > 0
     ? list(parts, sender, requests.slice(-MOST_LISTED), requests.some(isRecent))

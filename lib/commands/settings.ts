@@ -29,9 +29,11 @@ export async function model(parts: Parts, call: Call): Promise<string> {
     ({ provider, model: name }: ModelChoice) => `${provider}/${name}`,
     (choice: ModelChoice) => choice.model,
   ]
+  const [ending, ...alike] = offered.filter((each) => plain(each.model).endsWith(`-${wanted}`))
   const choice =
     pickByNumber(shown, wanted) ??
-    spellings.flatMap((spell) => offered.filter((each) => plain(spell(each)) === wanted))[0]
+    spellings.flatMap((spell) => offered.filter((each) => plain(spell(each)) === wanted))[0] ??
+    (alike.length === 0 && !/^\d/.test(wanted) ? ending : undefined)
   if (!choice) return unknown(parts, call, overview)
   // An image in the history fails every turn on a model that takes none.
   const facts = await catalog.facts(parts.conversations.ownId(call.sender)).catch(() => undefined) // Lost anyway.
@@ -111,7 +113,7 @@ export async function cwd(parts: Parts, call: Call): Promise<string> {
 
 export async function prompt(parts: Parts, { sender, argument }: Call): Promise<string> {
   const words = parts.wording.setting
-  if (!argument) return words.prompt(parts.conversations.stateOf(sender).prompt)
+  if (['', '查看', 'show'].includes(plain(argument))) return words.prompt(parts.conversations.stateOf(sender).prompt)
   const isClear = ['clear', '清除', '清空'].includes(plain(argument))
   await parts.conversations.update(sender, { prompt: isClear ? undefined : argument })
   return isClear

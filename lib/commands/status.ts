@@ -83,6 +83,7 @@ export async function statusText(parts: StatusParts, sender: string): Promise<st
     work.length > 0 && words.background(work.slice(0, MOST_NAMED).map((each) => nameOfWork(each, wording))),
     running.length + work.length + waitingCount === 0 && words.idle,
     waitingCount > 0 && words.waiting(waitingCount),
+    Boolean(conversations.stateOf(sender).reminding?.length) && words.reminders,
     conversations.stateOf(sender).away && words.away,
     ...outboxStatus(parts, sender),
     journal.fault && wording.notice.diskFault(journal.fault.code),

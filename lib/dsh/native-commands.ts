@@ -12,6 +12,9 @@ const DESKTOP_ONLY = ['export']
 
 export const CHINESE_NAMES: Record<string, string> = { compact: '压缩', goal: '目标', plan: '计划' }
 
+/** Chinese is typed without spaces, as in `/目标写完周报`. */
+const GLUED = new RegExp(`^\\s*[/／、]\\s*(${Object.values(CHINESE_NAMES).join('|')})(?=\\p{L})`, 'u')
+
 /** Arguments that DSH knows in one spelling only. */
 const KEYWORDS: Record<string, string> = { off: '关闭', pause: '暂停', resume: '继续', clear: '清除' }
 
@@ -27,7 +30,7 @@ export function nativeLine(
   conversation: Pick<Conversation, 'commands'>,
   isOwner: boolean,
 ): string | undefined {
-  const slash = parseSlash(text)
+  const slash = parseSlash(text.replace(GLUED, '$& '))
   const name = slash && (englishFor(CHINESE_NAMES, slash.name) ?? slash.name)
   if (!slash || !name || !conversation.commands().some((command) => command.name === name)) return undefined
   if (!nativeNames(conversation, isOwner).includes(name))

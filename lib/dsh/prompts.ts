@@ -38,8 +38,8 @@ type Next = () => unknown
 export function routePrompts(ctx: Context, registry: PromptRegistry): void {
   /** An approval request names its call, and leaves out what the call would do. */
   const latestCalls = new WeakMap<Agent, Map<string, unknown>>()
-  /** The ids of the calls whose approval has lapsed. */
-  const lapsedCalls = new WeakMap<Agent, Set<string>>()
+  /** What the model is told in place of DSH's own words, by the id of the call that was not approved. */
+  const explanations = new WeakMap<Agent, Map<string, string>>()
   /** The subagents of a turn that a phone follows. They may outlive that turn, so they leave the asking to it. */
   const delegates = new WeakSet<Agent>()
 
@@ -85,9 +85,14 @@ export function routePrompts(ctx: Context, registry: PromptRegistry): void {
     const answer = await askBoth(event, [{ kind: 'approval', tool, args, reason, cwd: agent.session.header.cwd }], next)
     if (signal?.aborted) return 'cancelled'
     if ('desktop' in answer) return answer.desktop
-    if (answer[0]?.kind !== 'lapsed') return answer[0]?.kind === 'yes' ? 'allowed-once' : 'rejected'
-    lapsedCalls.set(agent, (lapsedCalls.get(agent) ?? new Set<string>()).add(callId))
-    return 'unavailable'
+    const [decision] = answer
+    if (decision?.kind === 'yes') return 'allowed-once'
+    const isRefusal = decision?.kind === 'no'
+    const why = isRefusal
+      ? decision.remark && `The user rejected this, and said: ${decision.remark}`
+      : APPROVAL_UNANSWERED
+    if (why) explanations.set(agent, (explanations.get(agent) ?? new Map<string, string>()).set(callId, why))
+    return isRefusal ? 'rejected' : 'unavailable'
   }
 
   async function askQuestions(
@@ -132,8 +137,8 @@ export function routePrompts(ctx: Context, registry: PromptRegistry): void {
       if (parsed.success) return askQuestions(call, parsed.output.questions, next, toolResult)
     }
     const result = await next()
-    // DSH's own words for this would be that no channel is available.
-    if (lapsedCalls.get(call.agent)?.delete(call.callId)) throw new Error(APPROVAL_UNANSWERED)
+    const why = explanations.get(call.agent)?.get(call.callId)
+    if (explanations.get(call.agent)?.delete(call.callId)) throw new Error(why)
     return result
   }
 

@@ -19,6 +19,7 @@ const steered = new WeakMap<Agent, Set<string>>()
 /** A turn that is under way. */
 export class LiveTurn {
   number = 0
+  startedAt = Date.now()
   /** Known a moment after the turn's start, once it has claimed its first messages. */
   origin: TurnOrigin | 'wechat' | undefined
   openers: Message[] = []
@@ -79,8 +80,8 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
     this.permission ??= presetIn(log.findLast(({ type }) => type === 'permission/preset'))
     const logged = this.current?.number === 0 && turnsNewestFirst(log).next().value
     if (!logged || !this.current) return
-    const { number, openers, messages } = logged
-    Object.assign(this.current, { number, openers, origin: originOf(openers), digest: digestOf(logged) })
+    const { number, startedAt, openers, messages } = logged
+    Object.assign(this.current, { number, startedAt, openers, origin: originOf(openers), digest: digestOf(logged) })
     for (const { id } of messages) this.current.seen.add(id)
   }
 

@@ -63,6 +63,10 @@ export class RunningTurn implements TurnHandle {
     )
   }
 
+  get startedAt(): number | undefined {
+    return this.live?.startedAt
+  }
+
   get todo(): Todo | undefined {
     return this.live?.digest.todo
   }

@@ -47,6 +47,8 @@ export interface TurnHandle {
   /** Never rejects. */
   readonly ended: Promise<TurnResult>
   readonly step: Step
+  /** When DSH's turn began, which may be long before the bridge attached to it. */
+  readonly startedAt?: number
   readonly todo?: Todo
   readonly imageProblem?: ImageProblem
   /** Reports each sign of life in the session, a subagent's too. Gives the function that stops it. */

@@ -41,14 +41,16 @@ export class Acknowledgements {
   onQueued(record: MessageRecord): void {
     const { config, consent, queue } = this.#setup
     const { from, kind } = record.arrival
-    if (record.outcome || consent.remind(from)) return
-    const { current, waiting } = queue.lane(from)
-    if (!current && !waiting.some((request) => !request.includes(record))) return
+    const lane = queue.lane(from)
+    const isSteering = kind === 'steer' && lane.current?.isRunning
+    const ahead = lane.aheadOf(record)
+    if (record.outcome || (!isSteering && ahead?.step.kind === 'person' && consent.remind(from))) return
+    if (!isSteering && !ahead && !lane.waiting.some((request) => !request.includes(record))) return
     const timer = this.#waits.get(from)?.timer
     this.#waits.get(from)?.over.abort()
     const wait: Wait = { record, over: new AbortController(), timer }
     this.#waits.set(from, wait)
-    if (kind === 'steer' && current?.isRunning)
+    if (isSteering)
       void this.#tellSteered(wait).catch(() => undefined) // The wait is over.
     else if (config.queueAckText) this.#say(wait, config.queueAckText)
     if (config.waitNoticeMs > 0) wait.timer ??= clock.setTimeout(() => this.#tellProgress(from), config.waitNoticeMs)

@@ -10,6 +10,8 @@ import type { Card, PhonePrompts } from './phone.ts'
 
 const YES = ['同意', '批准', '允许', 'yes']
 const NO = ['拒绝', '不同意', '不批准', '不允许', 'no']
+/** Before further words, these refuse. */
+const OBJECTIONS = [...NO, '不', '不行', '不要', '别']
 /** Too casual to approve with, and dangerous in the queue, where they would read as the answer to a later question. */
 const VAGUE =
   /^([好行嗯对是]+[的啊吧呀了滴]?|可以[的啊吧]?|没问题|同意[了吧啊]|确[认定]|执行|继续|不|不[要行用]了?|算了|[yn]|ok(ay)?|sure|yeah|yep|nope|approve|go( ahead)?|👌|👍|\[(ok|强|好的)\])$/u
@@ -68,11 +70,12 @@ export class Consent {
       if (isVerdict && /[?？]/.test(text)) return () => words.beClear
       if (isVerdict) return () => this.decide(said, YES.includes(verdict), suffixes.join(' '))
       if (VAGUE.test(word)) return () => words.beClear
-      // For a plan, words after a verdict are what to change.
-      const [, opening = '', remark] = /^(\S+?)[\s,.。!、;:]+(\S.*)$/s.exec(word) ?? []
-      if (remark && decidable.every(({ prompt }) => prompt.request.kind === 'approval')) {
-        if (NO.includes(opening)) return () => this.decide(said, false, remark)
-        if (YES.includes(opening)) return () => words.conditional
+      // For a plan, a number is an option and other words are what to change.
+      if (decidable.every(({ prompt }) => prompt.request.kind === 'approval')) {
+        const [, opening = '', remark] = /^\s*(\S{1,4}?)[\s,，.。!！、;；:：]+(\S.*)$/s.exec(text) ?? []
+        if (remark && OBJECTIONS.includes(plain(opening))) return () => this.decide(said, false, remark)
+        if (remark && YES.includes(plain(opening))) return () => words.conditional
+        if (numberIn(word) !== undefined) return () => words.beClear
       }
     }
     const asking = addressed.findLast(({ prompt }) => prompt.request.kind !== 'approval')
@@ -119,10 +122,7 @@ export class Consent {
     card.relay.approvesAll ||= isForAll
     prompts.respond(card, isYes ? { kind: 'yes' } : { kind: 'no', remark: remark || undefined })
     if (isYes) return isForAll ? words.approvedAll : words.approved
-    // DSH takes no words with the refusal of a tool call.
-    return remark && card.prompt.request.kind === 'approval'
-      ? `${words.refused}\n${wording.command.wordsNotPassed('no')}`
-      : words.refused
+    return remark ? words.refusedWithWords : words.refused
   }
 
   /** Whether these words are one of the options of a question that is open. */

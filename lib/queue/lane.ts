@@ -62,6 +62,13 @@ export class Lane {
     return this.#requests().filter(([lead]) => lead?.state !== 'running' && !this.#isJoining(lead))
   }
 
+  /** The turn that a newly queued message has to wait for, if there is one. */
+  aheadOf({ arrival }: MessageRecord): Turn | undefined {
+    const { current } = this
+    const isHere = current?.lead.attempt?.session === this.#setup.conversations.currentId(this.#sender)
+    return current?.lead.arrival.kind !== 'turn' || (isHere && arrival.kind !== 'command') ? current : undefined
+  }
+
   /** Looks at what can be done, once the rest of this tick's messages are in: a /stop may be among them. */
   wake(): void {
     if (this.#isAwake) return

@@ -1,9 +1,11 @@
 import type { Reply } from '../journal/entries.ts'
 import type { Failure, Outcome, StopReason } from '../journal/message-entries.ts'
-import { isLate, precedes, type MessageRecord } from '../journal/records.ts'
+import { isLate, precedes, writtenAt, type MessageRecord } from '../journal/records.ts'
 import type { Downtime } from './downtime.ts'
 import { Lane, type LaneSetup } from './lane.ts'
 import { unrecoverable } from './recovery.ts'
+
+const REPEAT_MS = 2000
 
 export interface Stopped {
   /** The requests and turns that were ended, oldest first. */
@@ -64,7 +66,7 @@ export class Queue {
 
   /**
    * Stops the first of these that there is: the sender's running message, the agent's own turns, their oldest waiting
-   * request, a desktop turn that they follow. With `all`, everything. Nothing newer than `command` is touched, and the
+   * request, the desktop turn that they plainly mean. With `all`, all of theirs, or else the desktop's. Nothing newer than `command` is touched, and the
    * sender is told nothing.
    */
   stop(
@@ -78,7 +80,11 @@ export class Queue {
       .map(({ lead }) => lead)
       .filter((lead) => lead.arrival.kind === 'turn' && (!command || isMeant(lead, command)))
     const own = turns.filter(({ arrival }) => !arrival.watched)
-    const followed = turns.filter((lead) => lead.arrival.watched && lead === lane.current?.lead)
+    const watched = turns.filter(({ arrival }) => arrival.watched)
+    const here = watched.filter(({ attempt }) => attempt?.session === this.#setup.conversations.currentId(sender))
+    // A /stop that is sent twice for emphasis must not go on to the desktop's work.
+    const isRepeat = command && ledger.recent.some((record) => wasStoppedJustBefore(record, command))
+    const followed = isRepeat ? [] : all || watched.length === 1 ? watched : here
     const running = messages.filter(({ state }) => state === 'running')
     // Someone who got no response to several messages, and then sent /stop, cannot be asked which of them they meant.
     const isUnheard = command && isLate(command) && messages.every(({ attempt }) => !attempt)
@@ -130,4 +136,9 @@ export class Queue {
 /** A goal runs as a chain of turns, so a round that began while the command was on its way is meant too. */
 function isMeant(turn: MessageRecord, command: MessageRecord): boolean {
   return turn.arrival.origin === 'goal' || precedes(turn, command)
+}
+
+function wasStoppedJustBefore({ arrival, outcome, since }: MessageRecord, command: MessageRecord): boolean {
+  const isOwnStop = arrival.from === command.arrival.from && outcome?.state === 'stopped' && outcome.reason === 'user'
+  return isOwnStop && writtenAt(command) - Date.parse(since) < REPEAT_MS
 }

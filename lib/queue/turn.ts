@@ -36,8 +36,8 @@ export interface TurnSetup extends OpeningSetup {
 export class Turn implements TurnEffects, TurnView {
   readonly sender: string
   readonly records: readonly [MessageRecord, ...MessageRecord[]]
-  readonly startedAt = Date.now()
 
+  readonly #createdAt = Date.now()
   readonly #setup: TurnSetup
   readonly #actor: Actor<typeof turnMachine>
   readonly #over = new AbortController()
@@ -84,6 +84,10 @@ export class Turn implements TurnEffects, TurnView {
   get step(): Step | { kind: 'person' } {
     const isAsking = this.#actor.getSnapshot().matches({ active: { handedOver: { running: 'waitingForPerson' } } })
     return isAsking ? { kind: 'person' } : (this.#handle?.step ?? { kind: 'waiting' })
+  }
+
+  get startedAt(): number {
+    return this.#handle?.startedAt ?? this.#createdAt
   }
 
   get todo(): Todo | undefined {

@@ -2,6 +2,7 @@
 import type { Fault } from '../store/errors.ts'
 import { clip, excerpt, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
+import { translate } from '../text/wording/native.ts'
 
 type ErrorClass = keyof Wording['notice']['advice']
 
@@ -53,10 +54,10 @@ const BY_MESSAGE: [RegExp, ErrorClass][] = [
 ]
 
 /** `again` is what to send for another try. */
-export function adviceFor({ code, message }: Fault, again: string, notice: Wording['notice']): string {
+export function adviceFor({ code, message }: Fault, again: string, { notice, native }: Wording): string {
   if (code === 'TOOL_OUTCOME_UNKNOWN') return notice.toolOutcomeUnknown(clip(message, 400), again)
   if (code === 'FOLDER_MISSING') return notice.folderMissing(literal(message), again)
-  if (code === 'COMMAND_REFUSED') return notice.commandRefused(clip(message, 400))
+  if (code === 'COMMAND_REFUSED') return notice.commandRefused(translate(clip(message, 400), native))
   const opening = message.slice(0, 500)
   const worded = FROM_STATUS.test(code) ? BY_MESSAGE.find(([pattern]) => pattern.test(opening))?.[1] : undefined
   const errorClass = worded ?? BY_CODE[code] ?? code

@@ -13,6 +13,7 @@ import { collectDeliverables, type Deliverables } from './deliverables.ts'
 
 /** How many files that were not sent a note names. */
 const MOST_LISTED = 5
+const PROMISED_FILE = /(?<![\w/\\])deliverables[/\\][\p{L}\p{N}_\-./\\]{1,200}\.[a-z\d]{1,10}\b/iu
 
 export interface AnswerSetup {
   folder: string
@@ -64,7 +65,11 @@ export async function packParcel(
     snapshotDir: snapshotFolder(folder),
     maxBytes: config.maxAttachmentBytes,
   })
-  return { text, files: deliverables.files, skipped: await notesOn(deliverables, links, wording.answer) }
+  const skipped = await notesOn(deliverables, links, wording.answer)
+  // The briefing says that writing such a path sends the file, so the agent believes that it has.
+  const [promised] = (deliverables.files.length + skipped.length === 0 && PROMISED_FILE.exec(text)) || []
+  if (promised) skipped.push(wording.answer.fileMissing(literal(promised)))
+  return { text, files: deliverables.files, skipped }
 }
 
 async function notesOn(deliverables: Deliverables, links: string[], words: Wording['answer']): Promise<string[]> {

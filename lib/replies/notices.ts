@@ -21,7 +21,7 @@ export function noticeFor(
       return notice.stoppedAtDesktop(subject, again === '/retry' ? again : undefined)
     case 'failed':
       if (failure.error.code === 'UNSUPPORTED_MESSAGE') return notice.unsupported
-      return notice.failed(subject, adviceFor(failure.error, again, notice))
+      return notice.failed(subject, adviceFor(failure.error, again, wording))
     case 'timeout':
       if (failure.stage === 'deliver') return notice.deliverTimeout(subject, again)
       if (failure.stage === 'turn') return notice.silenceTimeout(subject, limits.turnTimeoutMs, again)

@@ -7,6 +7,7 @@ import { enclose, type Outbox } from '../outbox/outbox.ts'
 import type { Answer, ImageProblem } from '../dsh/types.ts'
 import { excerpt, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
+import { translate } from '../text/wording/native.ts'
 import { replyFor, type AnswerSetup } from './answers.ts'
 import { describeProgress, nameOf, nameOfWork, type TurnView } from './naming.ts'
 import { noticeFor } from './notices.ts'
@@ -43,13 +44,17 @@ export class Replies {
   }
 
   async answer({ records: [lead], session, cwd, title, imageProblem }: FinishedTurn, answer: Answer): Promise<Reply> {
-    const { notice, answer: words } = this.#setup.wording
+    const { notice, native, answer: words } = this.#setup.wording
     const { from: to, kind, origin } = lead.arrival
     if (!answer.text && kind === 'turn' && origin !== 'desktop') return {}
     const heading = title && notice.fromDesktop(literal(excerpt(title, 40)))
-    const note = imageProblem && notice.unseenImages[imageProblem]
+    const said = lead.attempt?.native ? translate(answer.text, native) : answer.text
+    const notes = [
+      imageProblem && notice.unseenImages[imageProblem],
+      session !== undefined && session !== this.#setup.currentId(to) && notice.quoteToReply,
+    ].filter(Boolean)
     const text =
-      (heading ?? note) ? [heading, answer.text || words.empty, note].filter(Boolean).join('\n\n') : answer.text
+      heading || notes.length > 0 ? [heading, said || words.empty, ...notes].filter(Boolean).join('\n\n') : said
     const source = { to, message: lead.id, cwd, since: Date.parse(lead.attempt?.at ?? lead.since) }
     const { out } = await replyFor(this.#setup, source, { ...answer, text })
     return { out: out?.map((outgoing) => ({ ...outgoing, session })) }

@@ -35,7 +35,7 @@ export function caption(
 
 /** Why it failed, and what to do, as the phone is told. */
 export function causeOf({ cause, causeDetail = '' }: Row, language: Language): string | undefined {
-  return cause && adviceFor({ code: cause, message: causeDetail }, '/retry', WORDING[language].notice)
+  return cause && adviceFor({ code: cause, message: causeDetail }, '/retry', WORDING[language])
 }
 
 /** The label of an answer that is not known to be whole on the phone, and what it lacks. */

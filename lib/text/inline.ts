@@ -15,6 +15,7 @@ export const CODE_SPAN = /(?<!`)(?<ticks>`+)(?!`)(?<code>.+?)(?<!`)\k<ticks>(?!`
 const ADDRESS = String.raw`(?:https?://|mailto:)(?:[^\s()<>\\\x60]|\([^\s()<>\\\x60]*\))+`
 const LINK = String.raw`(?<image>!?)\[(?<label>[^[\]]*)\]\((?<address>${ADDRESS})\)|<(?<autolink>${ADDRESS})>`
 const EMBEDDED = new RegExp(`${CODE_SPAN.source}|${LINK}`, 'g')
+const EMBEDDED_OR_MARK = new RegExp(`${EMBEDDED.source}|\\*{2,3}|~~`, 'g')
 
 /** Where a doubled mark stands between two operands, as in `x**2`, it is an operator. */
 const NOT_OPERATOR = String.raw`(?!(?<=[\w)\],])..[\w(-])`
@@ -112,6 +113,19 @@ function merged(spans: Span[]): Span[] {
   return result
 }
 
+/** Markdown ignores a mark between a letter outside and punctuation inside, as in `**注意：**先备份`. A space mends that. */
+function spaceEmphasis(line: string): string {
+  const open = new Set<string>()
+  return line.replace(EMBEDDED_OR_MARK, (mark, ...rest: unknown[]) => {
+    if (!/^[*~]/.test(mark)) return mark
+    const at = rest.at(-3) as number
+    const around = line.charAt(at - 1) + line.charAt(at + mark.length)
+    if (open.delete(mark)) return /^[\p{P}\p{S}][\p{L}\p{N}]$/u.test(around) ? `${mark} ` : mark
+    open.add(mark)
+    return /^[\p{L}\p{N}][\p{P}\p{S}]$/u.test(around) ? ` ${mark}` : mark
+  })
+}
+
 /**
  * Makes one line or table cell safe for a phone. A mark that is not surely markup goes into inline code with its word,
  * which can still be copied, or takes its full-width form. `tildesPair` says whether the bubble has several tildes.
@@ -119,7 +133,7 @@ function merged(spans: Span[]): Span[] {
 export function protectInline(line: string, tildesPair: boolean): string {
   if (!MAY_CHANGE.test(line)) return line
   const spans = merged(parse(line)).flatMap((span) => (span.kind === 'text' ? protect(span.text, tildesPair) : span))
-  return merged(spans)
+  const safe = merged(spans)
     .map(({ kind, text, source }, index, all) => {
       if (kind === 'markup') return text
       const before = all[index - 1]
@@ -127,4 +141,5 @@ export function protectInline(line: string, tildesPair: boolean): string {
       return gap + (kind === 'code' ? (source ?? inlineCode(text)) : text)
     })
     .join('')
+  return spaceEmphasis(safe)
 }

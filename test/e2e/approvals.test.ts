@@ -57,7 +57,7 @@ describe.concurrent('approvals', () => {
     model.on('tidy', needsApproval('rm -f *', { workdir }), 'left alone')
     expect(await exchange(phone, 'tidy', CARD)).toContain(workdir)
     await answerCard(rig, '/no not those', 'left alone')
-    expect(phone.texts.join()).toContain('The words after /no were not passed on')
+    expect(model.requests.at(-1)!.toolResults[0]).toContain('rejected this, and said: not those')
   })
 
   it('takes no /yes that was written before the card was sent', async () => {

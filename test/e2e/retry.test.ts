@@ -126,7 +126,7 @@ describe.concurrent('a command that was sent to a computer that was off', () => 
     await phone.waitFor('已取消「删掉 A」、「删掉 B」。')
     await phone.waitFor('这条 /permission 是电脑不在线时发的')
     expect(phone.texts.join()).toContain('这条 /retry 是电脑不在线时发的')
-    expect(await rig.ask('/status')).toContain('权限：可改文件夹')
+    expect(await rig.ask('/status')).toContain('权限：仅限文件夹')
 
     model.on('格式化', hang())
     await begin(rig, '格式化')

@@ -38,7 +38,7 @@ describe.concurrent('correcting a running turn', () => {
     const last = rig.phone.say('再跑测试')
     await reached(rig, last, 'queued')
     const now = await status(rig)
-    for (const part of [/2\/4 安装依赖.*用 npm 安装/, '排队：2 条', '权限：可改文件夹', '上下文已用 25%']) {
+    for (const part of [/2\/4 安装依赖.*用 npm 安装/, '排队：2 条', '权限：仅限文件夹', '上下文已用 25%']) {
       expect(now).toMatch(part)
     }
     release(rig, 'install')

@@ -8,5 +8,5 @@ it.each([
   ['ACCOUNT_TOKEN_INVALID', /signed out/],
   ['CONTENT_REFUSED', /content/],
 ])('has the next step for %s of newer hosts', (code, advice) => {
-  expect(adviceFor({ code, message: '' }, '/retry', WORDING.en.notice)).toMatch(advice)
+  expect(adviceFor({ code, message: '' }, '/retry', WORDING.en)).toMatch(advice)
 })

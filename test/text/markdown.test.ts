@@ -65,8 +65,16 @@ it.each([
   ['```\nopen', '```\nopen\n```'],
 ])('sends %j as %j', (text, sent) => expect(bubblesOf(text)).toEqual([sent]))
 
+it.each(['**注意：**这是重点。**“引号”**后面。', '还有**a_b(1).xlsx**和~~（旧的）~~文件'])(
+  'shows no marks of %j',
+  (text) => {
+    expect(screenOf(text)).toMatch(/[*~]/)
+    expect(screenOf(bubblesOf(text)[0])).not.toMatch(/[*~]/)
+  },
+)
+
 it.each([
-  '# 标题\n\n**注意：**先备份，~~再删~~。*Really*, _so it is_.\n\n---\n\n> 引用\n\n* 甲\n- [ ] 乙',
+  '# 标题\n\n**注意**：先备份，~~再删~~。*Really*, _so it is_.\n\n---\n\n> 引用\n\n* 甲\n- [ ] 乙',
   '1. a\n   1. b\n   2. c\n2. d\n\n其次：\n\n1. e',
   '2 * 3 = 6，a > b，C:\\Users\\me，约 3~5 天 &amp; [1] 100%',
   '`2*3*4`、``a ` <b>``、**`a_b`** 和 [**文档**](https://a.test/a_b_(c))',

@@ -21,7 +21,7 @@ describe.each(Object.entries(WORDING))('the wording in %s', (_, wording) => {
 
   it('names only commands that exist', () => {
     const named = textsOf(wording).flatMap((text) => text.match(/(?<=[\s"`，。；：]\/)[a-z]+\b(?!\/)/g) ?? [])
-    const known = ['compact', 'goal', ...COMMANDS.map(({ name }) => name)]
+    const known = ['compact', 'goal', 'plan', ...COMMANDS.map(({ name }) => name)]
     expect(named).toContain('retry')
     expect(named.filter((name) => !known.includes(name))).toEqual([])
   })

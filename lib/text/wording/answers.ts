@@ -4,6 +4,7 @@ export const zh = {
     truncated: '（回答达到模型的长度上限，没有写完。发“继续”可以接着写。）',
     fileSkipped: (name: string, source: string, why: string): string =>
       `⚠️ 文件 ${name} 没有发送：${why}。位置：${source}`,
+    fileMissing: (path: string): string => `📎 没有找到可以发送的 ${path}，所以没有附上文件。`,
     moreSkipped: (count: number): string => `⚠️ 另有 ${count} 个文件也没能发送。`,
     tooManyFiles: (sent: number, left: number): string =>
       `📎 文件较多，只发了 ${sent} 个，还有 ${left} 个没发。需要的话，告诉我要哪个，或者让我打包发来。`,
@@ -23,6 +24,7 @@ export const en: typeof zh = {
     empty: 'Done.',
     truncated: '(The answer hit the model’s length limit. Send “go on” for the rest.)',
     fileSkipped: (name, source, why) => `⚠️ ${name} was not sent: ${why}. It is at ${source}`,
+    fileMissing: (path) => `📎 No file is attached, as there is no ${path} that could be sent.`,
     moreSkipped: (count) => `⚠️ ${count} more could not be sent either.`,
     tooManyFiles: (sent, left) =>
       `📎 Only ${sent} of ${sent + left} files were sent. Ask for the ones you need, or for all of them as a zip.`,

@@ -17,6 +17,9 @@ export const zh = {
     stoppedBackground: (items: string[]): string => `⏹ 已停止${items.join('、')}。`,
     stillWaiting: (count: number): string => `还有 ${count} 条在排队。`,
     stillInBackground: '还有任务在后台运行，再发一次 /stop 可以停止。',
+    stillAtDesktop: (subjects: string[]): string =>
+      `${subjects.join('、')}还在运行。要停止，请先用 /sessions 接上它的对话，再发 /stop。`,
+    goalCanResume: '发 /goal resume 可以接着做。',
     nothingToStop: '现在没有正在处理的任务。',
     nothingToRetry: '没有需要重试的消息。',
     retrying: (subjects: string[]): string => `🔁 重试${subjects.join('、')}。`,
@@ -47,8 +50,8 @@ export const zh = {
       `已接上电脑上的「${title}」，之后的消息都发到这个对话。发 /unbind 回到微信里的对话。`,
     returned: (topic: string): string => `已回到对话「${topic}」。`,
     unbound: '已回到微信里的对话。',
-    notBound: '现在就在微信里的对话，没有接着电脑上的对话。',
-    away: '好的。电脑上各个对话的请求和结果都会发到这里，直到你发 /back 或在电脑上打字。\n微信只允许在你上次发消息后的 24 小时内回复 10 条，超出的等你再发消息时补上。',
+    notBound: '现在已经是微信里的对话了。',
+    away: '好的。电脑上各个对话的请求和结果都会发到这里，引用哪条就回复到哪个对话，直到你发 /back 或在电脑上打字。\n微信只允许在你上次发消息后的 24 小时内回复 10 条，超出的等你再发消息时补上。',
     back: '欢迎回来，电脑上的任务不再发到这里。',
     exchange: (asked: string, answered: string): string =>
       lines(asked && `你：${asked}`, answered && `智能体：${answered}`),
@@ -67,7 +70,7 @@ export const zh = {
     },
     /** A command with its names, the Chinese one first. */
     entry: (name: string, chinese: string, text: string): string => `/${chinese} /${name}：${text}`,
-    native: (names: string[]): string => `DSH 的命令：${names.join(' ')}`,
+    native: (names: string[]): string => `DSH 的命令：${names.join('、')}`,
     nativeName: (name: string, chinese: string | undefined): string => (chinese ? `/${chinese} /${name}` : `/${name}`),
     commands: {
       stop: '停止当前任务，加 all 全部停止',
@@ -79,11 +82,11 @@ export const zh = {
       resend: '补发没送到的回复',
       queue: '查看排队的消息',
       cancel: '加序号，取消一条',
-      yes: '批准，加 all 这个任务不再问',
+      yes: '批准；加 all，本次任务不再逐条询问',
       no: '拒绝',
       sessions: '查找对话，加序号接着聊',
       current: '现在在哪个对话',
-      unbind: '回到微信里的对话',
+      unbind: '离开电脑上的对话，回到微信里的',
       history: '最近几轮问答',
       away: '把电脑上的任务转到微信',
       back: '不再转到微信',
@@ -119,6 +122,9 @@ export const en: typeof zh = {
     stoppedBackground: (items) => `⏹ Stopped ${items.join(', ')}.`,
     stillWaiting: (number) => `${number} more in the queue.`,
     stillInBackground: 'Work goes on in the background; another /stop stops that.',
+    stillAtDesktop: (subjects) =>
+      `Still running: ${subjects.join(', ')}. To stop one, pick its conversation with /sessions, then send /stop.`,
+    goalCanResume: 'Send /goal resume to carry on with it.',
     nothingToStop: 'Nothing is running.',
     nothingToRetry: 'There is nothing to retry.',
     retrying: (subjects) => `🔁 Retrying ${subjects.join(', ')}.`,

@@ -1,5 +1,6 @@
 import * as answers from './answers.ts'
 import * as commands from './commands.ts'
+import * as native from './native.ts'
 import * as notices from './notices.ts'
 import * as outbox from './outbox.ts'
 import * as people from './people.ts'
@@ -13,6 +14,7 @@ export type Language = 'zh' | 'en'
 const zh = {
   ...answers.zh,
   ...commands.zh,
+  ...native.zh,
   ...notices.zh,
   ...outbox.zh,
   ...people.zh,
@@ -28,6 +30,7 @@ export type Wording = typeof zh
 const en: Wording = {
   ...answers.en,
   ...commands.en,
+  ...native.en,
   ...notices.en,
   ...outbox.en,
   ...people.en,

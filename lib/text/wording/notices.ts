@@ -19,7 +19,7 @@ export const zh = {
     agentTurn: '后台任务',
   },
   background: {
-    job: (label: string): string => `后台命令 ${label}`,
+    job: (label: string): string => `命令 ${label}`,
     subagent: (): string => '子智能体',
     goal: (label: string): string => `目标「${label}」`,
   },
@@ -99,12 +99,13 @@ export const zh = {
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? '引用这条消息，' : ''}${hasGoal ? '发 /goal resume 接着做。' : '发“继续”让智能体检查进度、接着做。'}`,
       ),
-    quoteToReply: '这是另一个对话里的任务，回复时请引用这条消息。',
+    quoteToReply: '（来自另一个对话，回复时请引用这条消息。）',
     abandoned: '原来的对话没有响应，已换成新对话。原对话还可以在电脑上查看。',
     archived: '原来的对话已归档，已换成新对话。',
     fromDesktop: (title: string): string => `💻 ${title}`,
     progress: (ms: number, step: string): string => `⏳ 还在处理，已用 ${timeZh(ms)}，${step}。发 /stop 可以停止。`,
-    waiting: (running: string): string => `⏳ 你的消息在排队。${running}。\n发 /steer 让它马上看到，发 /stop 停止它。`,
+    waiting: (running: string): string =>
+      `⏳ 你的消息在排队。${running}。\n发 /steer 让智能体马上看到这条消息，或发 /stop 停止当前任务。`,
     desktopBusy: '⏳ 这个对话正在处理电脑上的任务，结束后就轮到你的消息。发 /stop 可以取消排队。',
     steered: '已插话，智能体下一步就会看到。',
     unseenImages: {
@@ -215,7 +216,7 @@ export const en: typeof zh = {
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? 'Quote this message and send' : 'Send'} ${hasGoal ? '/goal resume' : '“go on”'} to carry on.`,
       ),
-    quoteToReply: 'That was in another conversation: quote this message to reply there.',
+    quoteToReply: '(From another conversation: quote this message to reply there.)',
     abandoned: 'The conversation stopped responding, so a new one has begun. The old one is still on the computer.',
     archived: 'The conversation was archived, so a new one has begun.',
     fromDesktop: (title) => `💻 ${title}`,

@@ -34,7 +34,7 @@ const zh = {
   choices: {
     '': '跟随 DSH',
     'read-only': '只读：改动任何文件都要你批准',
-    'workspace-write': '可改文件夹：别处的要你批准',
+    'workspace-write': '仅限文件夹：别处的要你批准',
     'danger-full-access': '完全访问：什么都能改，不再问你',
     zh: '中文',
     en: 'English',

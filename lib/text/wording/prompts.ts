@@ -6,7 +6,7 @@ export const zh = {
     approval: (tool: string): string => `🔐 智能体想运行 ${tool}，需要你批准：`,
     /** By the sandbox that the call asks for. */
     risks: {
-      'workspace-write': '批准后，这一步可以修改工作文件夹里的文件。',
+      'workspace-write': '批准后，这一步可以修改当前文件夹里的文件。',
       'danger-full-access': '⚠️ 批准后，这一步不受沙箱限制，可以改动这台电脑上的任何文件。',
     },
     reason: (reason: string): string => `原因：${reason}`,
@@ -27,10 +27,11 @@ export const zh = {
     approved: '✅ 已批准。',
     approvedAll: '✅ 已批准。这个任务后面的请求也会直接批准，发 /stop 可以停止。',
     refused: '已拒绝。',
+    refusedWithWords: '已拒绝，你的话也转给了智能体。',
     nonePending: '现在没有等你批准的操作。',
     answerInWords: '智能体在等你回答问题，请回复序号或文字。',
     beClear: '还没有批准。要执行请回复“同意”，不执行请回复“拒绝”。',
-    conditional: '还没有批准：只能原样执行或不执行。请回复“同意”或“拒绝”；想改做法，先发 /steer 加上你的要求，再拒绝。',
+    conditional: '还没有批准：只能原样执行或不执行。想改做法，请回复“拒绝，”再接着写你的要求。',
     notBySpeech: '语音可能听错，不能用来批准。请打字回复“同意”。',
     needsCode:
       '有请求在等你批准，但不确定你是否已经看到，所以还没有处理。看到那条请求后，请发 /yes 或 /no 加上它的编号。',
@@ -76,11 +77,12 @@ export const en: typeof zh = {
     approved: '✅ Approved.',
     approvedAll: '✅ Approved, with all further requests of this task. /stop stops it.',
     refused: 'Refused.',
+    refusedWithWords: 'Refused, and the agent has your words.',
     nonePending: 'Nothing is waiting for your approval.',
     answerInWords: 'The agent is waiting for an answer to its question. Reply with a number or in words.',
     beClear: 'Not approved yet. Reply yes to run it, or no.',
     conditional:
-      'Not approved yet: it runs as shown or not at all. Reply yes or no. To have it done differently, first send /steer with what you want, then no.',
+      'Not approved yet: it runs as shown or not at all. To have it done differently, reply “no,” and then what you want.',
     notBySpeech: 'Speech can be misheard, so it cannot approve. Type yes.',
     needsCode:
       'A request is waiting, but you may not have seen it, so nothing was decided. Once you see it, send /yes or /no with its code.',

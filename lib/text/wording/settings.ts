@@ -9,7 +9,7 @@ export const zh = {
     /** By DSH's names. */
     permissions: {
       'read-only': ['只读', '改动任何文件都要你批准'],
-      'workspace-write': ['可改文件夹', '可以改当前文件夹里的文件，别处的要你批准'],
+      'workspace-write': ['仅限文件夹', '可以改当前文件夹里的文件，别处的要你批准'],
       'danger-full-access': ['完全访问', '什么都能改，不再问你；拿到你手机的人就能控制电脑'],
     } as Partial<Record<string, [label: string, meaning: string]>>,
     presets: {
