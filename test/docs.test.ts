@@ -21,14 +21,16 @@ function table(path: string, heading: string) {
 
 const linksIn = (path: string) => Array.from(read(path).matchAll(/\]\((?!https?:)([^)]+)\)/g), ([, target]) => target!)
 
-test('the table of commands is that of the code', () => {
-  const when = { never: 'at once', always: 'in order', 'with-argument': 'at once; in order with an argument' }
-  expect(table('docs/commands.md', "The bridge's commands").map((cells) => cells.slice(0, 4))).toEqual(
-    COMMANDS.map(({ name, aliases = [], waits, role }) => [
+test.each([
+  ['commands.md', "The bridge's commands", ['at once', 'in order', 'at once; in order to switch'], ['anyone', 'owner']],
+  ['commands.zh.md', '全部命令', ['立即', '排队', '立即；切换时排队'], ['所有人', '机主']],
+])('the table of commands in %s is that of the code', (page, heading, when, who) => {
+  expect(table(`docs/${page}`, heading).map((cells) => cells.slice(0, 4))).toEqual(
+    COMMANDS.map(({ name, aliases, waits, role }) => [
       `/${name}`,
       aliases.map((alias) => `/${alias}`).join(' '),
-      when[waits],
-      role,
+      when[['never', 'always', 'to-switch'].indexOf(waits)],
+      who[['anyone', 'owner'].indexOf(role)],
     ]),
   )
 })
@@ -44,8 +46,11 @@ test('the table of settings has every key with its default', () => {
   expect(documented).toEqual(Object.entries(config).map(([key, value]) => [key, shown(value)]))
 })
 
-test.each(['README.md', 'README.zh.md'])('%s links to every page of the manual', (readme) => {
-  expect(linksIn(readme)).toEqual(expect.arrayContaining(PAGES))
+test('each README links to every page of the manual, in its language where there is a twin', () => {
+  const english = PAGES.filter((page) => !page.endsWith('.zh.md'))
+  const twinOf = (page: string) => PAGES.find((other) => other === page.replace('.md', '.zh.md')) ?? page
+  expect(linksIn('README.md')).toEqual(expect.arrayContaining(english))
+  expect(linksIn('README.zh.md')).toEqual(expect.arrayContaining(english.map(twinOf)))
 })
 
 test.each(['README.md', 'README.zh.md', 'NOTES.md', ...PAGES])('the links of %s lead somewhere', (page) => {
@@ -60,7 +65,7 @@ test.each(['README.md', 'README.zh.md', 'NOTES.md', ...PAGES])('the links of %s 
         (title) =>
           title
             .toLowerCase()
-            .replace(/[^\w -]/g, '')
+            .replace(/[^\p{L}\d_ -]/gu, '')
             .replaceAll(' ', '-') === anchor,
       )
     )

@@ -18,6 +18,8 @@ export interface Item extends Outgoing {
   uploadFailures?: number
   /** /next continues the `latest` that was set aside. What is `earlier` can only be resent from the panel. */
   aside?: 'latest' | 'earlier'
+  /** It is one refused bubble, whose notice has offered /next. */
+  isRefusedPart?: boolean
   /** A part of it was refused, could not be uploaded, or was withdrawn. */
   failed?: boolean
   /** The offset of the first bubble that WeChat took without returning a message id. */

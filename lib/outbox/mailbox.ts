@@ -82,7 +82,8 @@ export function renewWindow(
 ): void {
   const { window } = mailbox
   const held = [...mailbox.items.values()].filter((item) => isAnswer(item) && !item.aside)
-  if (held.length > 0 && (mailbox.isBudgetSpent || mailbox.refusal)) markLatestCutOff(mailbox, held)
+  const offered = [...mailbox.items.values()].filter((item) => item.isRefusedPart && item.aside === 'latest')
+  if (held.length > 0 && (mailbox.isBudgetSpent || mailbox.refusal)) markLatestCutOff(mailbox, [...held, ...offered])
   mailbox.window = { bot, contextToken: contextToken ?? (window?.bot === bot ? window.contextToken : undefined) }
   // WeChat began its count when the user wrote, which may be a while before the message got here.
   mailbox.spent = mailbox.spent.filter((time) => time > receivedAt - lagMs && time <= receivedAt)

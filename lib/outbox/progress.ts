@@ -86,6 +86,7 @@ function skipBubble(mailbox: Mailbox, bubble: Bubble, items: Item[], at: number)
     const text = bubble.text.slice(0, bubble.text.length - (bubble.noteLength ?? 0))
     const outgoing = { key: `${bubble.clientId}-aside`, to, message, session, text, after: kept.key }
     const item = add(mailbox, { ...outgoing, kind: 'answer' }, day, at)
+    item.isRefusedPart = true
     // A refused notice must not push aside the text that it is about.
     if (isAnswer(kept)) setAside(mailbox, [item])
     else item.aside = 'latest'

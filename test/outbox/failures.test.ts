@@ -75,6 +75,9 @@ describe('a refused bubble', () => {
     box.post(paragraphs(4).join('\n\n'))
     for (let i = 0; i < 12; i++) await box.write()
     expect(box.outbox.status(ME)).toMatchObject({ held: 2, aside: 1 })
+    box.post('a newer answer')
+    await box.write()
+    expect(box.outbox.status(ME).aside, 'what /next continues').toBe(1)
   })
 
   it('is set aside at once if it can never be sent, and blocks nothing', async () => {

@@ -9,7 +9,7 @@ export const zh = {
     setAside: '⏹ 剩下的回复先不发了。想看就发 /next。',
     nothingHeld: '没有等待发送的回复。',
     nothingToResend: '没有需要补发的回复。',
-    budgetSpent: '（微信限制连续发送的条数。后面的内容会等你再发消息，发 /next 即可。）',
+    budgetSpent: '（微信不让机器人连发太多条。要看后面的内容，请发 /next。）',
     partSetAside: '⚠️ 有一段回复被微信拒收，已先跳过。发 /next 再试，或在电脑上的 DSH 里查看全文。',
     fileNotSent: (name: string, source: string): string =>
       `⚠️ 文件 ${name} 没能发到微信，发 /resend 再试。它在电脑上：${source}`,
