@@ -28,6 +28,8 @@ interface Wait {
 export class Acknowledgements {
   readonly #setup: AcknowledgementsSetup
   readonly #waits = new Map<string, Wait>()
+  /** The turns whose progress a waiting sender has been given. */
+  readonly #described = new WeakSet<object>()
 
   constructor(setup: AcknowledgementsSetup) {
     this.#setup = setup
@@ -78,7 +80,9 @@ export class Acknowledgements {
     wait.timer = undefined
     const isWaiting =
       waiting.some((request) => request.includes(wait.record)) && !current?.records.includes(wait.record)
-    if (current?.isRunning && isWaiting) this.#say(wait, wording.notice.waiting(describeTurn(current, wording)))
+    if (!current?.isRunning || !isWaiting || this.#described.has(current)) return
+    this.#described.add(current)
+    this.#say(wait, wording.notice.waiting(describeTurn(current, wording)))
   }
 
   #say({ record, over }: Wait, text: string): void {

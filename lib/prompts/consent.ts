@@ -108,7 +108,7 @@ export class Consent {
     if (isYes && tokens.some((token) => token !== code && !ALL.includes(token)))
       return wording.command.takesNothing('yes')
     // This very message makes the phone follow the desktop's turn, whose card is yet to be put up.
-    if (cards.length === 0 && prompts.isOpenIn(conversations.currentId(said.sender))) return words.needsCode
+    if (cards.length === 0 && prompts.awaitsCard(conversations.currentId(said.sender))) return words.needsCode
     if (!card) return cards.length === 0 ? words.nonePending : code ? words.wrongCode : words.answerInWords
     if (card.prompt.request.kind === 'question') return words.answerInWords
     if (isYes && said.spoken) return words.notBySpeech

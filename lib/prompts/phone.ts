@@ -58,6 +58,7 @@ const EVENTS: Record<Decision['kind'], PromptEvent> = {
 export class PhonePrompts {
   readonly #setup: PhonePromptsSetup
   readonly #relays = new Set<Relay>()
+  readonly #takenDown = new WeakSet<Prompt>()
   readonly #closing = new AbortController()
 
   constructor(setup: PhonePromptsSetup) {
@@ -89,6 +90,12 @@ export class PhonePrompts {
 
   isOpenIn(session: string): boolean {
     return this.#setup.registry.first(session) !== undefined
+  }
+
+  /** Whether a session has an open prompt that has had no card so far. */
+  awaitsCard(session: string): boolean {
+    const prompt = this.#setup.registry.first(session)
+    return prompt !== undefined && !this.#takenDown.has(prompt)
   }
 
   /** Oldest first. */
@@ -209,6 +216,7 @@ export class PhonePrompts {
     const { card, sender: to } = relay
     if (!card) return
     relay.card = undefined
+    this.#takenDown.add(card.prompt)
     clock.clearTimeout(card.lapseTimer)
     card.over.abort()
     if (!this.#closing.signal.aborted)

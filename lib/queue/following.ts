@@ -33,6 +33,8 @@ export class Following {
   /** Desktop sessions in which the phone follows a task. That takes in later rounds and jobs, until someone types. */
   readonly #followed = new Set<string>()
   readonly #caughtUp = new Set<string>()
+  /** Someone has typed at the desktop, which ends /away sooner than that can be stored. */
+  #isBack = false
 
   constructor(setup: FollowingSetup) {
     this.#setup = setup
@@ -52,7 +54,7 @@ export class Following {
       // With nobody logged in the answer is held, as the same person may come back.
       if (access.roleOf(awaitedBy) ?? !owner) this.#record(awaitedBy, conversation, turn)
     } else if (owner && conversations.isOwners(conversation.id)) {
-      const isAway = conversations.stateOf(owner).away === true
+      const isAway = conversations.stateOf(owner).away === true && !this.#isBack
       if (isAway || this.#followed.has(conversation.id)) this.#record(owner, conversation, turn, true)
     }
   }
@@ -69,6 +71,7 @@ export class Following {
   /** Follows all of the owner's sessions, or again only their own conversation. */
   async setAway(owner: string, away: boolean): Promise<void> {
     const { conversations, host } = this.#setup
+    this.#isBack = !away
     await conversations.update(owner, { away: away || undefined })
     if (away) for (const conversation of host.allLive()) this.consider(conversation)
     else this.unfollow(owner)

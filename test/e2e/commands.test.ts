@@ -36,7 +36,7 @@ describe.concurrent('commands', () => {
     expect(await rig.ask('/stop')).toBe('现在没有正在处理的任务。')
 
     const help = await rig.ask('/帮助')
-    expect(help).toMatch(/^直接发消息.*\n\/停止 \/stop：.*\n\/帮助 \/help：.*DSH 的命令：\/压缩 \/compact /s)
+    expect(help).toMatch(/^直接发消息.*\n\/停止 \/stop：.*\n\/帮助 \/help：.*DSH 的命令：\/压缩 \/compact、/s)
     expect(await rig.ask('好')).toBe('echo: 好')
     expect(rig.phone.texts.at(-2)).toBe(help)
   })
