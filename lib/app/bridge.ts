@@ -49,6 +49,8 @@ export interface BridgeSetup {
   accounts: Pick<Accounts, 'current' | 'guests' | 'removeGuest'>
   /** Stops this bridge and starts another. */
   restart(): void
+  /** A bridge that is told to stop while it starts takes up no work: its host may be gone already. */
+  stopping?: AbortSignal
 }
 
 /** A running bridge, as the panel and the agent's tools use it. */
@@ -234,7 +236,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   }
 
   // Not awaited: until this returns, nobody can tell the bridge of a further login.
-  followLogin().catch((error: unknown) => log.error('login not put into force', error))
+  if (!setup.stopping?.aborted) followLogin().catch((error: unknown) => log.error('login not put into force', error))
   return {
     view,
     people,

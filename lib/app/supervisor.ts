@@ -153,6 +153,7 @@ export class Supervisor implements BridgeControl {
         log: this.#log,
         accounts,
         restart: () => void this.restart(),
+        stopping,
       })
       // At once and not after an `await`: when DSH quits, its agents go in this same moment.
       const closed = whenAborted(stopping, this.#bridge.close)

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Rig } from '../../test/support/rig.ts'
 import { sessionCopier } from '../../test/support/stored-sessions.ts'
 import { boot, medianOfFive, ours, PAUSE_MS, timeAnswer } from './bridges.ts'
+import { time } from './inside.ts'
 import { ms, type Row } from './rows.ts'
 
 const COUNT = 1000
@@ -34,7 +35,9 @@ export async function sessions(): Promise<Row[]> {
   const rig = await ours()
   await fillSessions(rig)
   await boot(rig)
-  const firstEver = await timeAnswer(rig, ['/sessions'], LIST)
+  // On a slow machine this outlasts the command's deadline, and the user is told to ask again.
+  const isListed = async () => (await rig.ask('/sessions')).includes(LIST)
+  const firstEver = await time(() => rig.until(isListed, { timeoutMs: 300_000 }))
   // Lets that send finish, or the next start would repeat it and hold the timed answer back.
   await sleep(PAUSE_MS)
   await rig.stop()
