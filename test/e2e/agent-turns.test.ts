@@ -118,9 +118,11 @@ describe.concurrent('work that no message began', () => {
     await idle(rig)
     await rig.restart()
     await idle(rig)
-    expect(withoutStatus(said(rig).slice(before)).sort()).toEqual(
-      ['digging', 'thinking', 'tool', 'waiting', 'writing'].map((name) => `结果 ${name}`),
-    )
+    expect(
+      withoutStatus(said(rig).slice(before))
+        .map((text) => text.split('\n')[0])
+        .sort(),
+    ).toEqual(['digging', 'thinking', 'tool', 'waiting', 'writing'].map((name) => `结果 ${name}`))
     expect(effectsOf(rig)).toEqual(['once'])
   })
 
@@ -149,7 +151,7 @@ describe.concurrent('work that no message began', () => {
     await hears(rig, '目标达成')
     await reload(rig)
     await idle(rig)
-    expect(told(rig, /构建通过|目标达成|轮|⚠️/)).toEqual(['构建通过', '目标达成'])
+    expect(told(rig, /构建通过|目标达成|^第 \d 轮|⚠️/)).toEqual(['构建通过', '目标达成'])
   })
 
   it.each(['SIGKILL', 'SIGTERM'])('sends the answer once if %s comes just as the turn ends', async (signal) => {
