@@ -28,6 +28,8 @@ export function apply(ctx, { cwd }) {
   })
 
   async function ask(text) {
+    if (text === '/new') agent = undefined
+    if (text === '/new') return '新对话'
     agent ??= await createAgent()
     agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } })
     await agent.whenIdle()

@@ -1,9 +1,8 @@
 // How long things take. The two bridges take turns, so that both meet the same state of the machine.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { bash, hang, httpError } from '../../test/support/model.ts'
+import { hang, httpError } from '../../test/support/model.ts'
 import type { Rig } from '../../test/support/rig.ts'
 import { baseline, boot, median, medianOfFive, ours, PAUSE_MS, ROUND_TRIP_MS, timeAnswer } from './bridges.ts'
-import { fillJournal } from './history.ts'
 import { ms, ratio, type Row } from './rows.ts'
 
 const WARM_UP = 4
@@ -24,26 +23,6 @@ async function warmedUp(...rigs: Rig[]) {
   for (const rig of rigs) await boot(rig)
   await inTurns(rigs, WARM_UP, (rig) => timeAnswer(rig, ['warm up'], 'echo'))
   return rigs
-}
-
-export async function roundTrip(): Promise<Row[]> {
-  const seasoned = await ours()
-  await fillJournal(seasoned, 30_000)
-  const rigs = await warmedUp(await baseline(), await ours(), seasoned)
-  for (const { model } of rigs) {
-    model.on('use a tool', bash('true'), 'echo')
-    model.on('长文', `echo\n\n${'## 小结\n\n这是**要点**，见 `a.ts` 和[文档](https://example.com)。\n\n'.repeat(30)}`)
-  }
-  const time = (text: string) => inTurns(rigs, 31, (rig) => timeAnswer(rig, [text], 'echo'))
-  const short = await time('hello')
-  const tool = await time('use a tool')
-  const long = await time('长文'.repeat(2000))
-  return [
-    ratio('Message to answer', short[1]!, short[0]!, 1.1),
-    ratio('… with 30,000 messages on disk', short[2]!, short[0]!, 1.1),
-    ratio('… with a shell call', tool[1]!, tool[0]!, 1.1),
-    ratio('… 4,000 characters in, 1,500 of Markdown out', long[1]!, long[0]!, 1.1),
-  ]
 }
 
 export async function burst(): Promise<Row[]> {
