@@ -72,7 +72,7 @@ export async function retryId(rig: Rig, command = '/retry'): Promise<string> {
 /** What the model was asked in the turn that answered a message, once the answer is on the phone. */
 export async function askedFor(rig: Rig, id: string) {
   await reached(rig, id, 'replied')
-  const isAnswer = (line) => line.type === 'sent' && line.n > rig.journal().findLast(({ state }) => state).n
+  const isAnswer = (line: any) => line.type === 'sent' && line.n > rig.journal().findLast(({ state }) => state).n
   await rig.until(() => rig.journal().some(isAnswer), { what: 'the answer to be sent' })
   return rig.model.requests.at(-1)!
 }
