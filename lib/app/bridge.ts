@@ -7,6 +7,7 @@ import { Acknowledgements } from '../inbound/acknowledgements.ts'
 import { Intake } from '../inbound/intake.ts'
 import { Preparation } from '../inbound/preparation.ts'
 import { Journal } from '../journal/journal.ts'
+import type { Target } from '../journal/message-entries.ts'
 import type { MessageRecord, Unanswered } from '../journal/records.ts'
 import { enclose, Outbox } from '../outbox/outbox.ts'
 import { removeStraySnapshots } from '../outbox/snapshots.ts'
@@ -195,10 +196,10 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     return { outcome: { state: 'replied' }, reply: enclose({ to, kind: 'answer', message: record.id, text }) }
   }
 
-  async function folderFor(sender: string, signal: AbortSignal): Promise<string> {
-    const reached = conversations.reach(sender).catch(() => undefined) // The turn will report that.
+  async function folderFor(sender: string, signal: AbortSignal, target?: Target): Promise<string> {
+    const reached = conversations.reach(sender, target).catch(() => undefined) // The turn will report that.
     const conversation = await pTimeout(reached, { milliseconds: config.deliverTimeoutMs, message: false, signal })
-    return conversation?.cwd ?? conversations.optionsOf(sender).cwd
+    return conversation?.cwd ?? target?.cwd ?? conversations.optionsOf(sender).cwd
   }
 
   /** Takes up all that waits for those who are admitted now. */

@@ -9,6 +9,7 @@ import type { Ledger } from '../queue/ledger.ts'
 import type { AttachedFile, Extras } from '../journal/extras.ts'
 import { faultOf } from '../store/errors.ts'
 import type { Journal } from '../journal/journal.ts'
+import type { Target } from '../journal/message-entries.ts'
 import type { Log } from '../store/log.ts'
 import type { Link } from '../wechat/link.ts'
 import { saveAttachment } from './attachments.ts'
@@ -42,8 +43,8 @@ export interface ExtrasSetup {
   ledger: Ledger
   link: Pick<Link, 'download'>
   log: Log
-  /** The working directory of the conversation that the sender's attachments are for. */
-  folderFor(sender: string, signal: AbortSignal): Promise<string>
+  /** The working directory of the conversation that the sender's attachments are for: `target`, or their present one. */
+  folderFor(sender: string, signal: AbortSignal, target?: Target): Promise<string>
 }
 
 /** What a new message holds besides its text. Plain text needs no promise. */

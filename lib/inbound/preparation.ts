@@ -133,7 +133,7 @@ export class Preparation {
     if (!retried) return { materials: [{ text: arrival.text }] }
     const { sources, materials: earlier, target } = retried
     const { extras } = this.#setup
-    const setup = target?.cwd ? { ...extras, folderFor: () => Promise.resolve(target.cwd ?? '') } : extras
+    const setup: ExtrasSetup = { ...extras, folderFor: (sender, until) => extras.folderFor(sender, until, target) }
     const materials = sources.map(async (source, index): Promise<DatedMaterial[]> => {
       const message = readMessage(source.arrival.raw)
       const known = earlier?.[index] ? [earlier[index]] : materialsOf(source)

@@ -59,20 +59,22 @@ export class Opening {
 
   async #begin(): Promise<Plan> {
     const { conversations, ledger, recorder } = this.#setup
-    const { arrival, redo } = this.#lead
+    const { arrival, redo, retried } = this.#lead
     const quoted = this.#records.find(({ session }) => session)?.session
     const target = redo?.target ?? (quoted ? { session: quoted } : undefined)
     const conversation = (this.conversation = await this.#wait(conversations.enter(arrival.from, target)))
     const [only, ...others] = this.#records.flatMap(materialsOf)
     const line = others.length === 0 && nativeLine(only?.text ?? '', conversation, conversations.isOwner(arrival.from))
     const carryOn = conversation.id === target?.session ? redo?.carryOn : undefined
+    // A turn that was stopped as stale may have ended before the agent read its request.
+    const isLastRead = ledger.of(arrival.from).latestTurn === arrival.retryOf && retried?.failure.state !== 'stopped'
     const attempt = recorder.deliver(this.#records, {
       session: conversation.id,
       cwd: conversation.cwd,
       attempt: 1,
       native: line ? true : undefined,
       carryOn,
-      restates: ledger.of(arrival.from).latestTurn === arrival.retryOf ? undefined : carryOn,
+      restates: isLastRead ? undefined : carryOn,
     })
     // Only now, so that the message's arrival and its delivery share one fsync.
     await this.#wait(requireFolder(conversation.cwd))

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, existsSync, writeFile
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { begin, endOf, lastRequest, retry, said, UNRATIONED } from '../support/chat.ts'
+import { OBSTACLES } from '../support/crash-rig.ts'
 import { bash, gate, hang, hangMidStream, httpError, type Rig, startRig } from '../support/e2e.ts'
 import { exchange, reportResults, turnFrom } from '../support/remote.ts'
 
@@ -109,6 +110,24 @@ describe.concurrent('work that has gone stale', () => {
     expect(await rig.ask('/retry')).toContain('4. 「然后重启服务」')
     expect(await retry(rig, '/retry 4')).toEqual(['🔁 重试「然后重启服务」。', 'echo: 然后重启服务'])
     expect(model.prompts.slice(2)).toEqual(['迁移数据库', '早', '然后重启服务'])
+  })
+
+  it('is given whole by /retry: words that the agent never read, and a newcomer’s file', async () => {
+    const rig = await startRig({ ...UNRATIONED, plugins: [OBSTACLES], env: { HOLD_TURN: '1' } })
+    const id = rig.phone.say('迁移数据库')
+    await rig.until(() => rig.states(id).includes('running'))
+    await rig.kill()
+    age(rig, 5 * HOUR)
+    const guest = await rig.logInGuest('访客')
+    guest.sendFile('合同.txt', '甲方', { ageMs: HOUR })
+    guest.say('看看合同', { ageMs: HOUR })
+    await rig.start({ HOLD_TURN: undefined })
+
+    for (const phone of [rig.phone, guest]) {
+      await phone.waitFor('⏸')
+      await exchange(phone, '/retry', 'echo:')
+    }
+    expect(rig.model.prompts).toEqual([expect.stringContaining('迁移数据库'), expect.stringContaining('saved at')])
   })
 })
 
