@@ -125,11 +125,13 @@ function endedInSilence({ tasks, deeds, seen }: Evidence, facts: Facts) {
 }
 
 /** The tasks that began a new conversation without a /new before them, or stayed in the old one after it. */
-function inWrongConversation(tasks: Task[], { sessions }: Seen) {
+function inWrongConversation(tasks: Task[], { sessions }: Seen, { endings, shown }: Facts) {
   let previous: string | undefined
-  let isNew = true
+  let isNew: boolean | undefined = true
   return tasks.flatMap(({ tag, command }) => {
-    isNew ||= command === '/new'
+    // A /new may or may not be held back along with a stale task.
+    const isStale = shown(tag, 'stale').length > 0 || endings(tag) === 0
+    if (command === '/new') isNew ||= isStale ? undefined : true
     const session = sessions.get(tag)
     if (!session) return []
     const isWrong = isNew === (session === previous)
@@ -192,7 +194,7 @@ export function audit(evidence: Evidence) {
     'turns out of order': perPerson((own) =>
       misplaced(seen.asked.filter((label) => keepsItsPlace(label) && own.includes(tasks[indexOf(label)]!))),
     ),
-    'turns in the wrong conversation': perPerson((own) => inWrongConversation(own, seen)),
+    'turns in the wrong conversation': perPerson((own) => inWrongConversation(own, seen, facts)),
     'answers missing or incomplete': tagsWhere((task) => isAnswered(task.tag) && !isWhole(task)),
     'answers out of order': unique([
       ...perPerson((_, there) =>

@@ -98,11 +98,12 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   const disputed = options.disputed && DISPUTED[options.disputed]
   const ids = () => users.flatMap((user) => user.ids)
   const sendNext = () => users[tasks[sent]!.person]!.send(tasks[sent++]!)
-  /** A poll that the server holds open shows that it has nothing more to hand out. */
-  const isPolling = (person: string) => {
+  /** A poll that is held open or comes back empty shows that the server has nothing more to hand out. */
+  const isPolling = (person: string, index: number) => {
     const authorization = `Bearer ${wechat.accountOf(person).token}`
     const poll = wechat.requestsTo('getupdates').findLast(({ headers }) => headers.authorization === authorization)
-    return poll && !poll.reply
+    const isEmpty = (poll?.reply?.json as { msgs?: object[] } | undefined)?.msgs?.length === 0
+    return poll && (!poll.reply || (isEmpty && poll.at > users[index]!.wroteAt))
   }
   const isIdle = () => PEOPLE.every(isPolling) && progressOf(rig).isFinished
   const attend = () => attendDesktop(rig.dsh, tasks, deeds, () => events['cards answered at the desktop']++)

@@ -1,6 +1,7 @@
 // One person of a chaos run. They send their tasks, and react only to what their phone shows and the agent does.
 import { gate } from '../../test/support/model.ts'
 import type { Phone } from '../../test/support/wechat/index.ts'
+import { realTime } from '../../test/support/wechat/world.ts'
 import { isNotice, type Mark, marksIn } from './marks.ts'
 import { contentOf, indexOf, labelOf, type Task } from './tasks.ts'
 
@@ -27,6 +28,8 @@ export class User {
   readonly ids: string[] = []
   /** How many marks their phone has shown. */
   marksShown = 0
+  /** When they last wrote, on the clock of the server's record of requests. */
+  wroteAt = 0
 
   readonly #phone: Phone
   readonly #tasks: Task[]
@@ -91,6 +94,7 @@ export class User {
 
   say(...message: Parameters<Phone['say']>) {
     this.ids.push(this.#phone.say(...message))
+    this.wroteAt = realTime()
   }
 
   onWorking(task: Task) {
