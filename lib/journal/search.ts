@@ -8,7 +8,7 @@ const FULL_WIDTH_OFFSET = 0xfee0
 export interface SearchOptions {
   /** Only entries whose running number is lower. A page's last `n` gives the next page. */
   before?: number
-  /** The needle is words as a person types them: they match in any letter case and width, inside a JSON string. */
+  /** The needle is words as a person types them: each must be in the line, in any letter case and width. */
   typed?: boolean
   signal?: AbortSignal
 }
@@ -55,11 +55,14 @@ function containsTyped(words: string): (bytes: Buffer) => boolean {
     Buffer.from(JSON.stringify(text).slice(1, -1)).toString('hex').replace(/../g, '\\x$&')
   const widen = (text: string): string =>
     text.replace(/[!-~]/g, (ascii) => String.fromCharCode(ascii.charCodeAt(0) + FULL_WIDTH_OFFSET))
-  const groups = Array.from(words.trim(), (character) => {
+  const groupOf = (character: string): string => {
     const plain = character.normalize('NFKC')
     const cases = [character, plain.toLowerCase(), plain.toUpperCase()]
     return `(?:${[...new Set([...cases, ...cases.map(widen)])].map(bytesOf).join('|')})`
-  })
-  const pattern = new RegExp(groups.join(''))
-  return (bytes) => pattern.test(bytes.toString('latin1'))
+  }
+  const patterns = words.split(/\s+/).map((word) => new RegExp(Array.from(word, groupOf).join('')))
+  return (bytes) => {
+    const text = bytes.toString('latin1')
+    return patterns.every((pattern) => pattern.test(text))
+  }
 }

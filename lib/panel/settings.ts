@@ -1,12 +1,13 @@
 /** The settings form: what each field shows, and the check of what is typed into it. */
 import { access, constants, realpath, stat } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
 import * as v from 'valibot'
 import type { BridgeControl } from '../app/control.ts'
 import { Refused } from '../app/refused.ts'
 import type { OwnSettings } from '../commands/status.ts'
 import { FOLLOW_UPS, KEYS, LANGUAGES, SETTINGS, UNITS, type Input, type Key } from '../config-table.ts'
 import { isBlank, type Values } from '../config.ts'
-import type { Catalog } from '../dsh/catalog.ts'
 import type { ModelChoice } from '../dsh/services.ts'
 import { unlessSlow, type PersonState } from '../people/conversations.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
@@ -28,6 +29,8 @@ export interface Field {
   source: 'default' | 'file' | 'bad-file' | 'panel' | 'chat'
   /** An empty one stands for DSH's default. */
   choices?: string[]
+  /** What DSH's default is now. */
+  hostDefault?: string
   /** What the present conversation keeps instead, as it began with it. */
   kept?: string
 }
@@ -56,23 +59,32 @@ export interface Verdict {
 export async function readForm(control: BridgeControl): Promise<Form> {
   const { bridge, catalog, config, saved } = control
   const state = bridge?.desktop.state
-  const [choices, inUse] = await Promise.all([
+  const [choices, agentPreset, inUse] = await Promise.all([
     choicesOf(control),
+    unlessSlow(catalog.defaultPreset()),
     state && bridge.desktop.settingsInUse({ catalog, wording: WORDING[config.language] }),
   ])
   const byChat = chatChoices(state ?? {}, config.permission)
   // It may also have been changed in the conversation itself, at the desktop.
   if (inUse && inUse.permission !== config.permission) byChat.permission = inUse.permission
   const model = (config.model ?? config.provider) ? modelName(catalog.resolveModel(config)) : ''
+  const hostDefaults: Partial<Record<FieldKey, string>> = { agentPreset, model: catalog.resolveModel({}).model }
   const fields = FIELD_KEYS.map((key): Field => {
     const { input } = SETTINGS[key]
     const source = byChat[key] ? 'chat' : sourceOf(key, saved)
     const own = config[key]
     const shown = input.kind === 'number' ? inUnit(Number(own), input.unit) : [own].flat().join(', ')
     const value = byChat[key] ?? (key === 'model' ? model : String(shown))
-    return { key, input, value, source, choices: choices[key] && [...new Set([...choices[key], value])] }
+    return {
+      key,
+      input,
+      value,
+      source,
+      hostDefault: hostDefaults[key],
+      choices: choices[key] && [...new Set([...choices[key], value])],
+    }
   })
-  for (const field of fields) field.kept = inUse && (await keptInstead(field, inUse, catalog))
+  for (const field of fields) field.kept = inUse && (await keptInstead(field, inUse))
   return { fields, isBound: state?.bound !== undefined }
 }
 
@@ -99,10 +111,10 @@ export async function saveEdit(control: BridgeControl, edit: Edit): Promise<Verd
   return {}
 }
 
-async function keptInstead({ key, value }: Field, inUse: OwnSettings, catalog: Catalog): Promise<string | undefined> {
+async function keptInstead({ key, value, hostDefault }: Field, inUse: OwnSettings): Promise<string | undefined> {
   if (key === 'cwd') return (await isSameFolder(value, inUse.cwd)) ? undefined : inUse.cwd
   if (key !== 'agentPreset') return undefined
-  return inUse.preset === (value || (await unlessSlow(catalog.defaultPreset()))) ? undefined : inUse.preset
+  return inUse.preset === (value || hostDefault) ? undefined : inUse.preset
 }
 
 function sourceOf(key: FieldKey, { values, inConfigFile }: BridgeControl['saved']): Field['source'] {
@@ -147,6 +159,7 @@ function allowedFor(key: FieldKey, language: Language): string {
   const setting = SETTINGS[key]
   const { input } = setting
   const { allowed } = WORDING[language].startup
+  if (key === 'cwd') return SETTINGS_FORM[language].fullPath(join(homedir(), 'Documents'))
   if (input.kind === 'choice') return SETTINGS_FORM[language].listed
   if (input.kind !== 'number' || UNITS[input.unit] === 1) return setting.allowed(allowed)
   const unit = UNITS[input.unit]

@@ -39,11 +39,10 @@ export async function readHistory(folder: string, query: Query, among?: string[]
     const isListed = withCommands === true || among !== undefined || !isCommand(entry) || isIdOf(entry, words)
     return isListed && (!from || entry.from === from) && hasWords(entry, words)
   }
-  const [longest] = words.toSorted((a, b) => b.length - a.length)
-  const needle = longest ?? (from ? `"from":${JSON.stringify(from)}` : '"state":"received"')
+  const needle = words.join(' ') || (from ? `"from":${JSON.stringify(from)}` : '"state":"received"')
   const entries = among
     ? await entriesOf(folder, among)
-    : searchNewestFirst(folder, needle, { before, typed: !!longest })
+    : searchNewestFirst(folder, needle, { before, typed: words.length > 0 })
 
   const ids = new Set<string>()
   let next: number | undefined

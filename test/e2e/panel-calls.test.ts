@@ -1,10 +1,11 @@
-import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
 import { logged } from '../support/chat.ts'
-import { bash, hang, httpError, startRig } from '../support/e2e.ts'
+import { bash, hang, httpError, scratch, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
+import { noStandIns, sleepInhibitors } from '../support/sleep-inhibitors.ts'
 
 describe.concurrent('what the panel can do', () => {
   test('stop and cancel tell the phone once, and a retry runs the chosen message without renewing the budget', async () => {
@@ -12,7 +13,7 @@ describe.concurrent('what the panel can do', () => {
     const { phone, model } = rig
     const panel = panelOf(rig)
     const unhang = model.on('stuck', hang())
-    phone.sendFile('a.txt', 'contents')
+    const file = phone.sendFile('a.txt', 'contents')
     const [stuck, waiting] = [phone.say('stuck'), phone.say('waiting')]
     await model.waitFor('stuck')
     await panel.shows(({ board }) => board.openCount === 3)
@@ -28,7 +29,8 @@ describe.concurrent('what the panel can do', () => {
     await panel.call({ action: 'retry', id: waiting })
     await expect(panel.call({ action: 'retry', id: waiting })).rejects.toThrow('not-retriable')
     await phone.waitFor('echo: waiting')
-    await panel.call({ action: 'retry', id: stuck })
+    // The file leads the turn that it shares with its caption.
+    await panel.call({ action: 'retry', id: file })
     const last = await phone.waitFor('echo:', { after: 3 })
     expect(last.text).toMatch(/a\.txt[^]*send limit is reached/)
     expect(model.prompts.at(-1)).toContain('stuck')
@@ -54,9 +56,10 @@ describe.concurrent('what the panel can do', () => {
     expect(await rig.ask('begin')).toBe('Begun.')
     writeFileSync(join(rig.workspace, 'go'), '')
     await rig.until(() => rig.model.requests.length === 3)
-    const { activities } = await panel.shows((now) => now.activities.some(({ message }) => !message))
-    await panel.call({ action: 'stop-background', user: activities[0]!.user })
-    await rig.phone.waitFor(/background task.* was stopped/)
+    const { board } = await panel.shows((now) => now.board.open[0]?.state === 'running')
+    expect(board.open).toMatchObject([{ origin: 'job' }])
+    await panel.call({ action: 'stop-message', id: board.open[0]!.id })
+    await rig.phone.waitFor(/was stopped/)
     await rig.model.waitFor(({ aborted }) => aborted)
   })
 
@@ -73,6 +76,33 @@ describe.concurrent('what the panel can do', () => {
     await panel.call({ action: 'distrust', user: 'o9ann@im.wechat' })
     expect((await panel.overview()).guests?.trusted).toEqual([])
     await expect(panel.call({ action: 'trust', user: rig.phone.userId.toUpperCase() })).rejects.toThrow('is-owner')
+  })
+
+  test('a start that a busy journal has spoilt is tried again by itself', async () => {
+    const rig = await startRig({ plugins: [new URL('../support/busy-journal-plugin.mjs', import.meta.url)] })
+    const panel = panelOf(rig)
+    await rig.ask('before')
+    await panel.call({ action: 'stop' })
+    writeFileSync(join(rig.home, 'busy'), '')
+    await panel.call({ action: 'start' })
+    rmSync(join(rig.home, 'busy'))
+    await logged(rig, /bridge not started.*EBUSY/)
+    expect(await rig.ask('after')).toBe('echo: after')
+  })
+
+  test.skipIf(noStandIns)('keep-awake is switched from the panel, and health says when it has failed', async () => {
+    const programs = scratch()
+    const { PATH, holding } = sleepInhibitors(programs)
+    const rig = await startRig({ env: { PATH } })
+    const panel = panelOf(rig)
+    const keepAwake = (value: string) => panel.call({ action: 'set', key: 'preventSleep', value, language: 'en' })
+    await keepAwake('true')
+    await rig.until(() => holding() === 1)
+    await keepAwake('false')
+    await rig.until(() => holding() === 0)
+    for (const name of readdirSync(programs)) writeFileSync(join(programs, name), '#!/bin/sh\nexit 3\n')
+    await keepAwake('true')
+    expect((await panel.headline('keep-awake')).health[0]).toMatchObject({ level: 'warning', detail: '3' })
   })
 
   test('health names each trouble, and no answer holds a secret', async () => {
@@ -108,6 +138,13 @@ describe.concurrent('what the panel can do', () => {
     expect(await panel.answer({ action: 'retry', id })).toMatchObject({ refusal: 'not-running' })
     expect(await panel.answer({ action: 'dispose' })).toMatchObject({ refusal: 'bad-request' })
     expect(await panel.answer({ action: 'trace', id: 7 })).toEqual({ refusal: 'bad-request', detail: 'id' })
+
+    expect(await panel.answer({ action: 'manual', page: '../README', language: 'en' })).toMatchObject({
+      detail: 'page',
+    })
+    expect(await panel.answer({ action: 'manual', page: 'absent', language: 'zh' })).toMatchObject({
+      refusal: 'no-page',
+    })
 
     const foreign = await fetch(`${rig.dsh.url}/wechat-queue/call`, {
       method: 'POST',

@@ -20,7 +20,10 @@ if (noBrowser) {
 
 /** One browser serves a whole test file, which closes it in its `afterAll`. */
 let launched: ReturnType<typeof chromium.launch> | undefined
-export const closeBrowser = async () => (await launched)?.close()
+export async function closeBrowser() {
+  await (await launched)?.close()
+  launched = undefined
+}
 
 export interface GuiOptions {
   language?: 'en' | 'zh'

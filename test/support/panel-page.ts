@@ -33,7 +33,7 @@ const FLAWS = `(() => {
     element ? [...backgrounds(element.parentElement), getComputedStyle(element).backgroundColor] : []
   const { width, right } = root.getBoundingClientRect()
   const flaws = width < 320 ? ['the panel is only ' + width + ' px wide'] : []
-  for (const element of root.querySelectorAll(':not(style, option, :disabled)')) {
+  for (const element of root.querySelectorAll(':not(style, option, :disabled, [type=checkbox], [type=radio])')) {
     if (!element.checkVisibility()) continue
     const text = element.value || element.placeholder ||
       Array.from(element.childNodes, (node) => (node.nodeType === Node.TEXT_NODE ? node.data : '')).join('').trim()

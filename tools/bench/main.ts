@@ -5,6 +5,7 @@ import { inside } from './inside.ts'
 import { files, idle } from './memory.ts'
 import { modelInput } from './model-input.ts'
 import { roundTrip } from './round-trip.ts'
+import { panel } from './panel.ts'
 import { markdown, type Row } from './rows.ts'
 import { sessions } from './sessions.ts'
 import { backlog, burst, commands, turnCommands } from './speed.ts'
@@ -22,6 +23,8 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   files,
   start30k: () => start(30_000),
   start300k: () => start(300_000),
+  panel30k: () => panel(30_000),
+  panel300k: () => panel(300_000),
   replayBlock,
   answerBlock,
   inside,

@@ -9,12 +9,12 @@ import { commandLine, time } from './inside.ts'
 import { mib, ms, ratio, type Row } from './rows.ts'
 
 const ROUNDS = 5
-const LONGEST_BLOCK_MS = 100
+export const LONGEST_BLOCK_MS = 100
 
-const probed = () => ours({ plugins: [join(import.meta.dirname, 'block-probe.mjs')] })
+export const probed = () => ours({ plugins: [join(import.meta.dirname, 'block-probe.mjs')] })
 
 /** The longest block that began after `since`; 0 if none reached the probe's 20 ms. */
-function longestBlock({ dsh }: Rig, since: number) {
+export function longestBlock({ dsh }: Rig, since: number) {
   const blocks = Array.from(dsh.output.matchAll(/event loop blocked (\S+) ms until (\d+)/g), (match) =>
     match.map(Number),
   )

@@ -27,12 +27,13 @@ interface ActionProps {
   look?: 'primary' | 'danger'
   /** Is asked first, and the request is made only after a yes. */
   question?: string
+  isDisabled?: boolean
   onDone?: () => void
   children: string
 }
 
 /** A button that makes one request. While that is under way it ignores presses, but keeps the keyboard's focus. */
-export function Action({ act, request, look, question, onDone, children }: ActionProps): React.ReactNode {
+export function Action({ act, request, look, question, isDisabled, onDone, children }: ActionProps): React.ReactNode {
   const [isBusy, setBusy] = React.useState(false)
   const [isAsking, setAsking] = React.useState(false)
   const perform = async (): Promise<void> => {
@@ -47,7 +48,7 @@ export function Action({ act, request, look, question, onDone, children }: Actio
   }
   return (
     <>
-      <button type="button" data-look={look} aria-disabled={isBusy} onClick={press}>
+      <button type="button" data-look={look} disabled={isDisabled} aria-disabled={isBusy} onClick={press}>
         {children}
       </button>
       {isAsking && question && (

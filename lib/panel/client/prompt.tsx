@@ -4,6 +4,9 @@ import { Action, type Shared } from './controls.tsx'
 import { useReading } from './reading.ts'
 import { pageWords } from './words.ts'
 
+/** A card comes unannounced, and must not take a click that was meant for what lay there before. */
+const ARMING_MS = 600
+
 /** An approval, a question or a plan that waits for the owner. Its buttons show only with all that it asks. */
 export function Prompt({ code, call, act }: Shared & { code: string }): React.ReactNode {
   const { language, panel } = pageWords()
@@ -11,12 +14,18 @@ export function Prompt({ code, call, act }: Shared & { code: string }): React.Re
   const { value: view } = useReading(() => call({ action: 'prompt', code, language }), language)
   const [picked, setPicked] = React.useState<number[]>([])
   const [text, setText] = React.useState('')
+  const [isArmed, setArmed] = React.useState(false)
+  React.useEffect(() => {
+    const timer = view && setTimeout(() => setArmed(true), ARMING_MS)
+    return () => clearTimeout(timer)
+  }, [view])
   if (!view) return null
 
   const { kind, title, tool = '', why, risk, body, options, allowsSeveral } = view
   const heading = kind === 'approval' ? words.approval(tool) : words[kind]
+  const isBlank = kind === 'question' && picked.length === 0 && text.trim() === ''
   const button = (label: string, reply: Reply, look?: 'primary'): React.ReactNode => (
-    <Action act={act} request={{ action: 'answer', code, reply }} look={look}>
+    <Action act={act} request={{ action: 'answer', code, reply }} look={look} isDisabled={!isArmed || isBlank}>
       {label}
     </Action>
   )
@@ -64,12 +73,7 @@ export function Prompt({ code, call, act }: Shared & { code: string }): React.Re
         )}
         {kind !== 'question' && button(kind === 'plan' ? words.revise : words.refuse, { isYes: false, text })}
         {kind !== 'question' && button(words.approve, { isYes: true }, 'primary')}
-        {kind === 'question' &&
-          (picked.length > 0 || text.trim() ? (
-            button(words.answer, { picked, text }, 'primary')
-          ) : (
-            <button disabled>{words.answer}</button>
-          ))}
+        {kind === 'question' && button(words.answer, { picked, text }, 'primary')}
       </div>
     </section>
   )

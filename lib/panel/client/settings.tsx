@@ -83,7 +83,7 @@ function Setting({ field, refresh, call, act }: SettingProps): React.ReactNode {
             <select {...control} value={value} onChange={({ target }) => void save(target.value)}>
               {choices?.map((choice) => (
                 <option key={choice} value={choice}>
-                  {words.choices[choice] ?? choice}
+                  {choice ? (words.choices[choice] ?? choice) : words.hostDefault(field.hostDefault)}
                 </option>
               ))}
             </select>

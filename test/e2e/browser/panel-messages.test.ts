@@ -48,7 +48,7 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
     'filler 22',
   ])
   expect(await row(/costly/).innerText()).toContain('The model account’s balance is empty')
-  expect(await flawsOf(page, 'rows')).toEqual([])
+  expect.soft(await flawsOf(page, 'rows')).toEqual([])
   expect(await captions()).not.toContain('filler 1')
   await button('Older messages').click()
   await row(/华东区/).waitFor()
@@ -61,7 +61,7 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   await lists(['[File budget.xlsx] [Video, download failed] and these'])
   await search('refunds')
   await lists(['华东区的 Report 为什么对不上'])
-  expect(await flawsOf(page, 'search')).toEqual([])
+  expect.soft(await flawsOf(page, 'search')).toEqual([])
   await search('nowhere')
   await sees(page, 'No message matches')
   await search('')
@@ -88,7 +88,7 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   await button(/^Failed costly/).waitFor()
   await button('Show the retry').waitFor()
   expect(await button('Resend answer').count()).toBe(0)
-  expect(await flawsOf(page, 'failed')).toEqual([])
+  expect.soft(await flawsOf(page, 'failed')).toEqual([])
   await button('Show the retry').click()
   await button(/^Queued costly/).waitFor()
   await search('')
@@ -105,12 +105,12 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
     .hover()
   await page.mouse.down({ clickCount: 2 })
   await page.mouse.up({ clickCount: 2 })
-  expect(await flawsOf(page, 'running')).toEqual([])
+  expect.soft(await flawsOf(page, 'running')).toEqual([])
 
   await button('Stop bridge').click()
   await button(/^Paused stuck [\d:]+$/).waitFor()
   await button(/^Paused costly/).waitFor()
-  expect(await flawsOf(page, 'stopped')).toEqual([])
+  expect.soft(await flawsOf(page, 'stopped')).toEqual([])
 })
 
 test.skipIf(noBrowser)('an answer that is not whole on the phone stays marked until it is dealt with', async () => {
@@ -137,7 +137,7 @@ test.skipIf(noBrowser)('an answer that is not whole on the phone stays marked un
   await button(/^Unconfirmed swallowed.*no receipt/).waitFor()
   await button(/^File missing chart.*chart\.txt/).waitFor()
   await button('Needs attention 3').waitFor()
-  expect(await flawsOf(page, 'undelivered')).toEqual([])
+  expect.soft(await flawsOf(page, 'undelivered')).toEqual([])
 
   phone.say('/stop')
   await button(/^Set aside essay/).waitFor()
@@ -156,5 +156,5 @@ test.skipIf(noBrowser)('an answer that is not whole on the phone stays marked un
   await resend(/^Replied chart/)
   await phone.waitFor('See deliverables', { after })
   expect(String((await phone.waitFor(({ name }) => name === 'chart.txt', { after })).bytes)).toBe('bars')
-  expect(await flawsOf(page, 'timeline')).toEqual([])
+  expect.soft(await flawsOf(page, 'timeline')).toEqual([])
 })

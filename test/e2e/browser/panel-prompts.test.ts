@@ -19,7 +19,7 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   await button('Test the connection').click()
   await sees(page, 'for a first message')
   await sees(page, 'Not sent yet')
-  expect(await flawsOf(page, 'test-held')).toEqual([])
+  expect.soft(await flawsOf(page, 'test-held')).toEqual([])
   phone.say('/help')
   await sees(page, 'WeChat took all three')
   const files = phone.bubbles.filter(({ kind }) => kind !== 'text')
@@ -28,7 +28,7 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
     ['image', false],
     ['file', false],
   ])
-  expect(await flawsOf(page, 'test-sent')).toEqual([])
+  expect.soft(await flawsOf(page, 'test-sent')).toEqual([])
   wechat.switches.sendAnswer = 'ret-only'
   await button('Test the connection').click()
   await expect.poll(() => panel.getByText('Unconfirmed, so').count(), { timeout: 20_000 }).toBe(3)
@@ -38,7 +38,7 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   model.on('make it', needsApproval('touch made.txt # <b>\u202e'), 'It is made.')
   await exchange(phone, 'make it', '🔐')
   await panel.getByRole('region').getByText('touch made.txt # <b>⟨U+202E⟩').waitFor()
-  expect(await flawsOf(page, 'approval')).toEqual([])
+  expect.soft(await flawsOf(page, 'approval')).toEqual([])
   expect(existsSync(join(rig.workspace, 'made.txt'))).toBe(false)
   await button('Approve').click()
   await phone.waitFor('It is made.')
@@ -59,14 +59,14 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   )
   await exchange(phone, 'ask me', 'Which colour?')
   await panel.getByRole('radio', { name: 'Blue' }).check()
-  expect(await flawsOf(page, 'question')).toEqual([])
+  expect.soft(await flawsOf(page, 'question')).toEqual([])
   await button('Answer').click()
   expect((await phone.waitFor('results:')).text).toContain('Blue')
 
   model.on('the move', call('exit_plan_mode', { plan: '# Move\n\nPack first.' }), reportResults)
   await exchange(phone, '/plan the move', 'Pack first.')
   await panel.getByRole('textbox', { name: 'What to change' }).fill('Call a van first')
-  expect(await flawsOf(page, 'plan')).toEqual([])
+  expect.soft(await flawsOf(page, 'plan')).toEqual([])
   await button('Keep planning').click()
   await phone.waitFor('Call a van first')
 

@@ -41,7 +41,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     const { panel, button } = await openPanel(page, 'WeChat')
 
     await sees(page, 'Not logged in')
-    expect(await flawsOf(page, 'login')).toEqual([])
+    expect.soft(await flawsOf(page, 'login')).toEqual([])
     await wechat.scanner.expire()
     const link = await wechat.scanner.link()
     await rig.until(() => showsCodeOf(page, link))
@@ -73,7 +73,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await button('Show log').click()
     await panel.getByRole('log').getByText(`message stopped id=${stuck}`).waitFor()
     expect((await panel.getByRole('log').innerText()).match(/message received/g)).toHaveLength(1)
-    expect(await flawsOf(page, 'log')).toEqual([])
+    expect.soft(await flawsOf(page, 'log')).toEqual([])
     for (let tabs = 0; tabs < 3; tabs++) await page.keyboard.press('ArrowLeft')
     await timeline.getByText('from the panel').waitFor()
 
@@ -113,13 +113,13 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await panel.getByRole('article').getByRole('heading', { name: '测试连接' }).waitFor()
     await panel.getByRole('article').getByRole('link', { name: '设置', exact: true }).first().click()
     await panel.getByRole('article').getByRole('cell', { name: 'sendBudget' }).waitFor()
-    expect(await flawsOf(page, 'manual')).toEqual([])
+    expect.soft(await flawsOf(page, 'manual')).toEqual([])
 
     await rig.wechat.close()
     const unblock = rig.wechat.intercept('getupdates', () => ({ status: 403, body: '<html>Blocked</html>' }))
     await rig.wechat.reopen()
     await sees(page, '代理或防火墙')
-    expect(await flawsOf(page, 'proxy')).toEqual([])
+    expect.soft(await flawsOf(page, 'proxy')).toEqual([])
     unblock()
 
     await button('停止微信桥').click()
@@ -132,7 +132,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
 
     await page.route('**/wechat-queue/call', (route) => route.abort())
     await sees(page, '请确认 DSH 还在运行')
-    expect(await flawsOf(page, 'unreachable')).toEqual([])
+    expect.soft(await flawsOf(page, 'unreachable')).toEqual([])
 
     const nonsense = { ok: true, value: { value: {} } }
     await page.route('**/wechat-queue/call', (route) =>
