@@ -10,17 +10,17 @@ import { exchange } from '../../support/remote.ts'
 afterAll(closeBrowser)
 
 test.skipIf(noBrowser)('history is searched, filtered and paged, and each row says what it is', async () => {
-  const ann = 'ann@im.wechat'
   const rig = await startRig({
     ...UNRATIONED,
-    config: { ...UNRATIONED.config, language: 'en', mergeWindowMs: 60_000, allowFrom: [ann] },
+    guests: ['Ann'],
+    config: { ...UNRATIONED.config, language: 'en', mergeWindowMs: 60_000 },
   })
-  const { phone, model, wechat } = rig
+  const { phone, model } = rig
   model.on('华东区', 'Three refunds explain it.')
   const oldest = phone.say('华东区的 Report 为什么对不上')
   await endOf(rig, oldest)
-  wechat.phoneOf(ann).say('from Ann')
-  await wechat.phoneOf(ann).waitFor('echo: from Ann')
+  rig.guests.Ann!.say('from Ann')
+  await rig.guests.Ann!.waitFor('echo: from Ann')
   for (let n = 1; n <= 22; n++) phone.say(`filler ${n}`)
   await phone.waitFor('echo: filler 22')
   phone.sendImage(png(0))
@@ -65,7 +65,7 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   await search('nowhere')
   await sees(page, 'No message matches')
   await search('')
-  await panel.getByRole('combobox', { name: 'Sender' }).selectOption(ann)
+  await panel.getByRole('combobox', { name: 'Sender' }).selectOption({ label: 'Ann' })
   await lists(['from Ann'])
   await panel.getByRole('combobox', { name: 'Sender' }).selectOption('')
   await button('Commands').click()
