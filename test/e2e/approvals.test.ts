@@ -26,7 +26,7 @@ describe.concurrent('approvals', () => {
 
     const card = await askToMake(rig, 'first')
     expect(card).toMatch(
-      /run bash:\n```\ntouch first\n```\nReason: It has to write\n.*change files in the working directory.*\n.*code \d{3}.*10 min/,
+      /run (?:bash:\n```\n|pwsh:\n```\n.* # )touch first\n```\nReason: It has to write\n.*change files in the working directory.*\n.*code \d{3}.*10 min/,
     )
     expect(await rig.ask('/status')).toContain('waiting for your reply')
     expect(await answerCard(rig, 'ok')).toContain('Not approved yet')

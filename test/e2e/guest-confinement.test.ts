@@ -9,6 +9,7 @@ import { dataUrl, pathsIn, png, SEEING_MODEL } from '../support/media.ts'
 import type { Reply } from '../support/model.ts'
 import { docx, paragraph } from '../support/office.ts'
 import { exchange, turnAtDesktop, turnFrom } from '../support/remote.ts'
+import { SHELL_TOOL } from '../support/shell.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const config = { language: 'en', allowFrom: [ANN] }
@@ -130,7 +131,7 @@ describe.concurrent('a confined guest', () => {
     await resultsOf(rig, phone, together(call('read', { file_path: secret }), call('recall'), call('recall_mine')))
     await exchange(phone, 'use /diary now', 'CANARY-skill')
     const { messages, tools: ownersTools } = model.requests.at(-1)!
-    expect(ownersTools).toEqual(expect.arrayContaining(['bash', 'subagent', 'web_fetch', 'recall']))
+    expect(ownersTools).toEqual(expect.arrayContaining([SHELL_TOOL, 'subagent', 'web_fetch', 'recall']))
     expect(ownersTools).not.toContain('read_document')
     const ways = `catalogue chat context file home-instructions late-section parent-instructions plugin-note recall recall_mine section skill standing user-note`
     expect(canariesIn(messages)).toEqual(ways.split(' ').map((way) => `CANARY-${way}`))
@@ -199,7 +200,7 @@ describe.concurrent('a confined guest', () => {
     const grant = () => (rmSync(flag), call('todo_write', { todos: [{ content: 'Wait', status: 'pending' }] }))
     model.on('begin', bash('touch early'), grant, bash('touch late'), 'begun')
     await exchange(ann, 'begin', 'begun')
-    expect(model.requests.map(({ tools }) => tools.includes('bash'))).toEqual([false, false, true, true])
+    expect(model.requests.map(({ tools }) => tools.includes(SHELL_TOOL))).toEqual([false, false, true, true])
     expect(['early', 'late'].map((name) => existsSync(join(folderOf(rig), name)))).toEqual([false, true])
 
     const revoked = gate()
@@ -207,11 +208,11 @@ describe.concurrent('a confined guest', () => {
     model.on('pass it on', call('subagent', { description: 'Help', prompt: 'dig deep' }), 'passed')
     model.on('dig deep', { ...together(bash(`cat ${secret}`), call('read', { file_path: secret })), before: revoked })
     ann.say('delegate')
-    expect((await model.waitFor('dig deep')).tools).toContain('bash')
+    expect((await model.waitFor('dig deep')).tools).toContain(SHELL_TOOL)
     put(flag, '')
     revoked.open()
     const { tools, toolResults } = await model.waitFor(({ prompt, step }) => prompt.includes('dig deep') && step === 1)
-    expect(tools).not.toContain('bash')
+    expect(tools).not.toContain(SHELL_TOOL)
     expect(toolResults).toEqual(Array(2).fill(expect.stringMatching(DENIED)))
   })
 })

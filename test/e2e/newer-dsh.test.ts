@@ -6,6 +6,7 @@ import { call, hangMidStream, type Rig, startRig } from '../support/e2e.ts'
 import { askedFor, place, reached } from '../support/media.ts'
 import { filesHolding, panelOf } from '../support/panel.ts'
 import { answerCard } from '../support/remote.ts'
+import { SHELL_TOOL } from '../support/shell.ts'
 
 const PLUGIN = new URL('../support/newer-dsh-plugin.mjs', import.meta.url)
 const GUEST = 'guest@im.wechat'
@@ -123,7 +124,7 @@ describe.concurrent('on a DSH with the services of newer releases', () => {
     expect(await withFault(rig, 'presets-loading', () => retry(rig))).toEqual(['🔁 Retrying “two”.', 'echo: two'])
     const { sessionId, prompts, tools } = model.requests.at(-1)!
     expect(prompts).toEqual(['one', 'two'])
-    expect(tools).toContain('bash')
+    expect(tools).toContain(SHELL_TOOL)
 
     await rig.dsh.gui.call('workspace.archiveSession', { sessionId })
     await reached(rig, phone.say('three'), 'replied')

@@ -9,6 +9,7 @@ import { call, hangMidStream, startRig } from '../support/e2e.ts'
 import { journalFiles } from '../support/in-process.ts'
 import { cli } from '../support/panel.ts'
 import { answerCard, exchange, turnFrom } from '../support/remote.ts'
+import { SHELL_TOOL } from '../support/shell.ts'
 
 const start = (config = {}) => startRig({ config: { language: 'en', ...config } })
 
@@ -16,6 +17,7 @@ it('answers, tells the command line how it is, and quits cleanly', async () => {
   const rig = await start()
   const id = rig.phone.say('你好')
   await rig.phone.waitFor('echo: 你好')
+  expect(lastRequest(rig).tools).toContain(SHELL_TOOL)
   await allSent(rig)
 
   const run = (...args) => cli(rig.home, args)
