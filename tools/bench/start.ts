@@ -2,6 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { gate } from '../../test/support/model.ts'
 import type { Rig } from '../../test/support/rig.ts'
 import { boot, median, memoryOf, ours, timeAnswer } from './bridges.ts'
 import { fillJournal } from './history.ts'
@@ -68,15 +69,30 @@ export async function replayBlock(): Promise<Row[]> {
   return [ms(measure, longestBlock(rig, since), LONGEST_BLOCK_MS)]
 }
 
+/** DSH blocks too, as it stores such an answer. It does that while the bridge is off, so that each has its own figure. */
 export async function answerBlock(): Promise<Row[]> {
   const rig = await probed()
   await boot(rig)
   await timeAnswer(rig, ['warm up'], 'echo')
   const paragraph = '## 小结\n\n这是**要点**，见 `a.ts` 和[文档](https://example.com)。\n\n'
-  rig.model.on('at length', paragraph.repeat(Math.ceil(5_000_000 / Buffer.byteLength(paragraph))))
+  const before = gate()
+  rig.model.on('at length', { text: paragraph.repeat(Math.ceil(5_000_000 / Buffer.byteLength(paragraph))), before })
+  rig.phone.say('at length')
+  await rig.model.waitFor('at length')
+  await rig.configure({ enabled: false })
   await sleep(3000)
-  const since = Date.now()
-  await timeAnswer(rig, ['at length'], '小结')
+
+  const written = Date.now()
+  before.open()
   await sleep(5000)
-  return [ms("Longest block of DSH's event loop: a 5 MB answer", longestBlock(rig, since), LONGEST_BLOCK_MS)]
+  const ofDsh = longestBlock(rig, written)
+
+  await rig.configure({ enabled: true })
+  const since = Date.now()
+  await rig.phone.waitFor('小结')
+  await sleep(5000)
+  return [
+    ms("Longest block of DSH's event loop: sending a 5 MB answer", longestBlock(rig, since), LONGEST_BLOCK_MS),
+    ms('… DSH itself, reading and storing that answer', ofDsh),
+  ]
 }
