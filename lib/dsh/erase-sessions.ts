@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises'
+import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { disposeAgent } from './acquire.ts'
 import { find, need } from './services.ts'
@@ -39,6 +40,15 @@ export async function eraseSessions(ctx: Context, ranges: SessionRange[]): Promi
       const shown = family.filter(({ origin }) => origin !== 'subagent')
       for (const { id } of shown) await find(ctx, 'workspaceRegistry')?.archiveSession(id)
     }
+    const isBack = headers.some(({ id, createdAt }) => id.startsWith(range.prefix) && createdAt >= range.before)
+    if (!isBack) await removeGroup(ctx, range.prefix)
   }
   return left
+}
+
+/** Takes a guest's folder, which is named like their conversations, out of the sidebar. */
+async function removeGroup(ctx: Context, prefix: string): Promise<void> {
+  const registry = find(ctx, 'workspaceRegistry')
+  const group = registry?.list().find(({ path }) => `${basename(path)}-` === prefix)
+  if (group) await registry?.delete(group.id)
 }

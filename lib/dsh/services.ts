@@ -180,6 +180,8 @@ interface Services {
   userQuestions: { registerProvider?: unknown }
   workspaceRegistry: {
     archivedSessionIds: readonly string[]
+    list(): readonly { id: string; path: string }[]
+    delete(id: string): Promise<unknown>
     archiveSession(id: string): Promise<void>
     create(path: string, title?: string): Promise<{ attachSession(id: string): Promise<unknown> }>
   }

@@ -133,6 +133,12 @@ export class Access {
     }))
   }
 
+  /** So that a guest who has left in any other way, such as an edit of `allowFrom`, does not come back with full tools. */
+  async dropFormerGrants(): Promise<void> {
+    const former = this.owner ? this.#file.value.fullTools.filter((id) => this.roleOf(id) !== 'guest') : []
+    for (const id of former) await this.setFullTools(id, false)
+  }
+
   /** Records who the owner is. A new one inherits neither the refused senders nor any grant of full tools. */
   async noteOwner(id: string, isConfigured: boolean): Promise<void> {
     const { latestOwner } = this.#file.value

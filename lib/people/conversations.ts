@@ -200,7 +200,7 @@ export class Conversations {
     const isOwner = this.isOwner(sender)
     const cwd = isOwner ? (state.cwd ?? config.cwd) : guestFolder(folder, sender)
     const owners = chosen?.over === config.permission ? chosen.name : config.permission
-    const name = isOwner ? wording.sidebar.owner : wording.sidebar.guest
+    const name = isOwner ? wording.sidebar.owner : `${wording.sidebar.guest} ${this.#setup.access.nameOf(sender)}`
     return {
       cwd,
       preset: isOwner ? (state.preset ?? config.agentPreset) : 'standard',

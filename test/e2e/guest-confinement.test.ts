@@ -1,4 +1,4 @@
-import { existsSync, globSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -8,13 +8,13 @@ import { bash, call, gate, type Rig, scratch, startRig } from '../support/e2e.ts
 import { dataUrl, pathsIn, png, SEEING_MODEL } from '../support/media.ts'
 import type { Reply } from '../support/model.ts'
 import { docx, paragraph } from '../support/office.ts'
+import { panelOf } from '../support/panel.ts'
 import { exchange, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { SHELL_TOOL } from '../support/shell.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const config = { language: 'en', allowFrom: [ANN] }
 const MEMORY = new URL('../support/memory-plugin.mjs', import.meta.url)
-const FULL_TOOLS = new URL('../support/full-tools-plugin.mjs', import.meta.url)
 const DENIED = /^Error: (A guest|Only the owner)/
 
 const together = (...replies: Reply[]): Reply => ({ calls: replies.flatMap(({ calls }) => calls!) })
@@ -192,12 +192,13 @@ describe.concurrent('a confined guest', () => {
   })
 
   it('gains and loses full tools from one step to the next, subagents included', async () => {
-    const rig = await startRig({ config, plugins: [FULL_TOOLS] })
+    const rig = await startRig({ config })
     const { model } = rig
     const ann = rig.wechat.phoneOf(ANN)
-    const flag = put(join(rig.home, 'confined'), '')
+    const panel = panelOf(rig)
     const secret = put(join(scratch(), 'secret.txt'), 'CANARY-file')
-    const grant = () => (rmSync(flag), call('todo_write', { todos: [{ content: 'Wait', status: 'pending' }] }))
+    const grant = () =>
+      panel.setFullTools(ANN).then(() => call('todo_write', { todos: [{ content: 'Wait', status: 'pending' }] }))
     model.on('begin', bash('touch early'), grant, bash('touch late'), 'begun')
     await exchange(ann, 'begin', 'begun')
     expect(model.requests.map(({ tools }) => tools.includes(SHELL_TOOL))).toEqual([false, false, true, true])
@@ -209,7 +210,7 @@ describe.concurrent('a confined guest', () => {
     model.on('dig deep', { ...together(bash(`cat ${secret}`), call('read', { file_path: secret })), before: revoked })
     ann.say('delegate')
     expect((await model.waitFor('dig deep')).tools).toContain(SHELL_TOOL)
-    put(flag, '')
+    await panel.setFullTools(ANN, false)
     revoked.open()
     const { tools, toolResults } = await model.waitFor(({ prompt, step }) => prompt.includes('dig deep') && step === 1)
     expect(tools).not.toContain(SHELL_TOOL)

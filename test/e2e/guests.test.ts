@@ -2,12 +2,12 @@ import { existsSync, globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
+import { panelOf } from '../support/panel.ts'
 import { endings, exchange, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { FRIEND, startWeLink } from '../support/welink.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const BOB = 'o9Bob@im.wechat'
-const FULL_TOOLS = new URL('../support/full-tools-plugin.mjs', import.meta.url)
 const ownerTools = ({ tools }) => tools.filter((name) => /^(wechat|welink)_/.test(name))
 const isAlive = (pid: number) => {
   try {
@@ -84,7 +84,8 @@ describe.concurrent('guests', () => {
     test.onTestFinished(() => welink.close())
     const { baseUrl, tokenFile } = welink
     const patches = [{ id: 'wechat-queue-welink', config: { baseUrl, tokenFile, allowedConversations: [FRIEND] } }]
-    const rig = await startRig({ config: { allowFrom: [ANN] }, patches, plugins: [FULL_TOOLS] })
+    const rig = await startRig({ config: { allowFrom: [ANN] }, patches })
+    await panelOf(rig).setFullTools(ANN)
     const { model } = rig
 
     /** The requests of an agent, its subagent, and a fork of that, after each has called the tools. */
@@ -120,7 +121,7 @@ describe.concurrent('guests', () => {
   })
 
   it('admits by /trust, and revokes at once by /distrust or by an edit of allowFrom', async () => {
-    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] }, plugins: [FULL_TOOLS] })
+    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] } })
     const { model } = rig
     const [ann, bob] = [ANN, BOB].map(rig.wechat.phoneOf)
     const refused = ann.say('let me in')
@@ -137,6 +138,7 @@ describe.concurrent('guests', () => {
     expect(await rig.ask('/trustlist')).toBe('Guests:\n1. o9Bob\n2. o9Ann')
 
     async function expectRevoked(guest, revoke) {
+      await panelOf(rig).setFullTools(guest.userId)
       await turnFrom(rig, 'hello', guest)
       const task = `task of ${guest.userId}`
       model.on(task, call('subagent', { description: 'Help', prompt: `part of the ${task}` }), hang())
@@ -162,7 +164,8 @@ describe.concurrent('guests', () => {
   })
 
   it('stops what a revoked guest left in the background, and lets only the owner wake their agent again', async () => {
-    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] }, plugins: [FULL_TOOLS] })
+    const rig = await startRig({ config: { language: 'en', allowFrom: [BOB] } })
+    await panelOf(rig).setFullTools(BOB)
     const { model } = rig
     const bob = rig.wechat.phoneOf(BOB)
     const { sessionId } = await turnFrom(rig, 'hello', bob)

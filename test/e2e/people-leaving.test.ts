@@ -48,6 +48,16 @@ describe.concurrent('people who leave', () => {
     expect([ANN, token, 'diary'].flatMap((text) => filesHolding(rig.home, text))).toEqual([])
     expect([anns, helper].flatMap(({ sessionId }) => logsOf(rig, sessionId))).toEqual([])
     expect(globSync(join(rig.dataDir, 'guests/*'))).toHaveLength(1)
+    const { items: groups } = await rig.dsh.gui.call('workspace.list', {})
+    expect(groups.map(({ title }) => title).sort()).toEqual(['WeChat', 'WeChat guest Bob'])
+    console.log(
+      'LEFT',
+      (await import('node:child_process')).spawnSync(
+        'grep',
+        ['-rliE', 'private (words|task|part|pages)|guest Ann', rig.home],
+        { encoding: 'utf8' },
+      ).stdout,
+    )
     expect((await panel.headline('connected')).health).toHaveLength(1)
 
     // Removing alone keeps the history. The GUI holds Bob's agent, so his conversation goes at DSH's next start.

@@ -35,6 +35,11 @@ export function panelOf(rig: Rig, dsh?: Dsh) {
       await shows(({ login }) => login.bot === account.botId && !login.scan)
       return account
     },
+    /** Gives a guest full tools or takes them back, once the bridge runs. */
+    async setFullTools(user: string, isGiven = true) {
+      await shows(({ phase }) => phase === 'running')
+      await call({ action: 'full-tools', user, isGiven })
+    },
     /** Adds a guest by their scan, or renews their login. */
     async addGuest(name: string, as: string) {
       await call({ action: 'login', guest: name })

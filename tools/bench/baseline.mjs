@@ -4,8 +4,13 @@ import { randomUUID } from 'node:crypto'
 export const inject = ['agents', 'agentDefaultModel', 'agentPresets']
 
 export function apply(ctx, { cwd }) {
+  const more = process.env.BASELINE_MORE_TOKENS?.split(',') ?? []
+  for (const token of [process.env.DSH_WECHAT_QUEUE_TOKEN.replace(/^[^:]*:/, ''), ...more]) serve(ctx, cwd, token)
+}
+
+/** One login, with a conversation of its own. */
+function serve(ctx, cwd, token) {
   const stopping = new AbortController()
-  const token = process.env.DSH_WECHAT_QUEUE_TOKEN.replace(/^[^:]*:/, '')
   const headers = {
     'Content-Type': 'application/json',
     AuthorizationType: 'ilink_bot_token',
@@ -23,8 +28,9 @@ export function apply(ctx, { cwd }) {
 
   let agent
   let answer = ''
-  ctx.on('session/event', (_session, { type, data }) => {
-    if (type === 'assistant/message') answer = data.message.content.map((block) => block.text ?? '').join('')
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type !== 'assistant/message' || session.id !== agent?.id) return
+    answer = data.message.content.map((block) => block.text ?? '').join('')
   })
 
   async function ask(text) {

@@ -46,7 +46,7 @@ export async function closeAll() {
 }
 
 /** The time from the phone's sending `texts` until it shows a bubble that holds `awaited`. */
-export async function timeAnswer({ phone }: Rig, texts: string[], awaited: string) {
+export async function timeAnswer({ phone }: Pick<Rig, 'phone'>, texts: string[], awaited: string) {
   const shown = Promise.withResolvers<number>()
   const stop = phone.onBubble(({ text, name }) => (text ?? name)?.includes(awaited) && shown.resolve(performance.now()))
   const after = phone.bubbles.length

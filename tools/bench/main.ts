@@ -6,6 +6,7 @@ import { files, idle } from './memory.ts'
 import { modelInput } from './model-input.ts'
 import { roundTrip } from './round-trip.ts'
 import { panel } from './panel.ts'
+import { busyPeople, idleLogins } from './people.ts'
 import { markdown, type Row } from './rows.ts'
 import { sessions } from './sessions.ts'
 import { backlog, burst, commands, turnCommands } from './speed.ts'
@@ -30,6 +31,8 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   inside,
   unload,
   idle,
+  busyPeople,
+  idleLogins,
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS)

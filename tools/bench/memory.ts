@@ -10,7 +10,7 @@ import { mib, ms, type Row } from './rows.ts'
 const MIB = 1024 * 1024
 
 /** V8 gives back what a boot has left over within about this time. */
-const SETTLE_MS = 30_000
+export const SETTLE_MS = 30_000
 
 async function settled(...rigs: Rig[]) {
   for (const rig of rigs) {
