@@ -47,7 +47,7 @@ export interface BridgeSetup {
   host: Host
   registry: PromptRegistry
   log: Log
-  accounts: Pick<Accounts, 'current' | 'guests' | 'removeGuest'>
+  accounts: Pick<Accounts, 'current' | 'guests' | 'removeGuest' | 'renameGuest'>
   /** Stops this bridge and starts another. */
   restart(): void
   /** A bridge that is told to stop while it starts takes up no work: its host may be gone already. */

@@ -10,7 +10,7 @@ import { Refused } from './refused.ts'
 
 export interface PeopleActionsSetup {
   access: Access
-  accounts: Pick<Accounts, 'removeGuest'>
+  accounts: Pick<Accounts, 'removeGuest' | 'renameGuest'>
   host: Pick<Host, 'guests'>
   journal: Journal
   log: Log
@@ -48,7 +48,9 @@ export class PeopleActions {
   }
 
   async rename(id: string, typed: string): Promise<void> {
-    await this.#setup.access.setName(this.#guest(id), checkedName(typed))
+    const name = checkedName(typed)
+    await this.#setup.accounts.renameGuest(this.#guest(id), name)
+    await this.#setup.access.setName(id, name)
   }
 
   async setFullTools(id: string, isGiven: boolean): Promise<void> {

@@ -9,7 +9,7 @@ import { nameIn, readAccess } from '../report/people.ts'
 import { FOLDER_MODE } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
 import { loginWords } from '../text/wording/report.ts'
-import { askHealth } from './health.ts'
+import { askBridge } from './health.ts'
 import { folder, print, report, UsageError, words, type ExitCode } from './terminal.ts'
 
 /** Gives nothing once the input has ended. */
@@ -101,11 +101,18 @@ async function keep(account: Account, guest: string | undefined, readLine: ReadL
   }
   const file = HandOver.of(folder, guest && !isOwner ? userId : undefined)
   await file.leave({ ...account, guest, handOver })
-  const undecided = (await askHealth()).find(({ kind }) => kind === 'login-undecided')
+  const { health, guests } = await askBridge()
+  const undecided = health.find(({ kind }) => kind === 'login-undecided')
   if (undecided && !isOwner && !guest) throw new Error(`${undecided.what}\n${undecided.next}`)
   const isWaiting = (await file.read()) !== undefined
   if (guest && isOwner) throw new Error(say.wasOwner)
-  print(isWaiting ? say.atNextStart : guest ? say.guestInForce(guest) : say.inForce)
+  print(
+    isWaiting
+      ? say.atNextStart
+      : guest
+        ? say.guestInForce(guests.find(({ id }) => id === userId)?.name ?? guest)
+        : say.inForce,
+  )
   return 0
 }
 

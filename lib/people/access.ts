@@ -117,9 +117,9 @@ export class Access {
     return isChange
   }
 
-  /** With `unlessNamed`, a name that they have already stays. */
-  async setName(id: string, name: string, { unlessNamed = false } = {}): Promise<void> {
-    if (unlessNamed && Object.hasOwn(this.#file.value.names, id)) return
+  async setName(id: string, name: string): Promise<void> {
+    const { names } = this.#file.value
+    if (names[id] === new Names(names).unique(name, id)) return
     await this.#file.update((state) => ({
       ...state,
       names: { ...state.names, [id]: new Names(state.names).unique(name, id) },

@@ -96,6 +96,13 @@ export class Accounts {
     })
   }
 
+  renameGuest(user: string, name: string): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const login = this.#guests.of(user)
+      if (login) await this.#guests.put({ ...login, name })
+    })
+  }
+
   removeGuest(user: string): Promise<void> {
     return this.#oneAtATime(async () => {
       await HandOver.of(this.#setup.folder, user).remove()
@@ -134,8 +141,11 @@ export class Accounts {
       return this.#storeOwner({ ...account, takesOverFrom: markOf(latest) })
     }
     // Whichever code a guest has scanned, their old login is dead.
-    const name = guest ?? this.#guests.of(userId)?.name
-    if (name !== undefined) await this.#guests.put({ ...account, userId, name })
+    const name = this.#guests.of(userId)?.name ?? guest
+    if (name !== undefined) {
+      await this.#guests.put({ ...account, userId, name })
+      this.#setup.log.info('guest logged in', { bot: account.botId, user: userId })
+    }
     if (guest !== undefined) return 'guest'
     this.#setup.log.warn('login of someone other than the owner', { user: userId, advice: 'decide in the panel' })
     this.undecided = account

@@ -35,7 +35,6 @@ export class GuestLogins {
     const earlier = this.of(login.userId)
     const next = earlier ? this.all.map((each) => (each === earlier ? login : each)) : [...this.all, login]
     await this.#save(next).catch((error: unknown) => this.#log.warn('login not stored', { code: faultOf(error).code }))
-    this.#log.info('guest logged in', { bot: login.botId, user: login.userId })
   }
 
   /** Takes effect even if it rejects, but then lasts only as long as this process. */

@@ -15,7 +15,7 @@ export type ScannedLogin = v.InferOutput<typeof ScannedSchema>
 /** `takesOverFrom` is the former owner's `markOf`. It is stored with the login, so that no crash can part the two. */
 export type OwnerLogin = v.InferOutput<typeof OwnerSchema>
 
-/** `name` is the one that they were added under. */
+/** The name is kept with the login, as a guest may be added while the bridge is off. */
 export type GuestLogin = v.InferOutput<typeof GuestSchema>
 
 /** These three give nothing for what is malformed. */

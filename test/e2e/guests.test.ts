@@ -194,12 +194,13 @@ describe.concurrent('guests', () => {
     const reload = () => rig.configure({ retentionDays: 29 }).then(() => rig.ask('/status'))
     for (const [round, meanwhile] of [async () => {}, reload].entries()) {
       const found = gate()
-      model.on(`what did Bob want ${round}`, call('subagent', { description: 'Dig', prompt: `dig ${round}` }), 'on it')
-      model.on(`dig ${round}`, { text: `finding ${round}`, before: found })
-      await turnAtDesktop(rig, sessionId, `what did Bob want ${round}`)
+      const asked = `what did Bob want ${round}`
+      model.on(asked, { ...call('glob', { pattern: '*' }), before: found }, 'found it')
+      const turn = turnAtDesktop(rig, sessionId, asked)
+      await model.waitFor(asked)
       await meanwhile()
       found.open()
-      await model.waitFor(({ prompt, endedAt, aborted }) => prompt.includes(`finding ${round}`) && endedAt && !aborted)
+      expect(await turn).toMatchObject({ step: 1, aborted: false })
     }
     expect(bob.texts).toEqual(['echo: hello', 'started', 'echo: back again'])
   })
