@@ -5,7 +5,7 @@ import { disposeAgent } from './acquire.ts'
 import { find, need } from './services.ts'
 import { listStored, sessionFolder } from './session-store.ts'
 import { CANCELLED_BY_USER } from './session-watch.ts'
-import { jobsOf } from './versions.ts'
+import { dropCachedProjections, jobsOf } from './versions.ts'
 
 /** The conversations whose ids begin with `prefix` and that were begun `before` this time. */
 export interface SessionRange {
@@ -35,6 +35,7 @@ export async function eraseSessions(ctx: Context, ranges: SessionRange[]): Promi
     const folders = family.reverse().map((header) => (agents.get(header.id) ? undefined : sessionFolder(ctx, header)))
     if (folders.every((folder) => folder !== undefined)) {
       for (const folder of folders) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
+      for (const { id } of family) await dropCachedProjections(ctx, id)
     } else {
       left.push(range)
       const shown = family.filter(({ origin }) => origin !== 'subagent')

@@ -184,3 +184,9 @@ export function fetchRoutes(ctx: Context): FetchRoutes | undefined {
 function codeOf(error: unknown): string {
   return String((error as { code?: unknown } | undefined)?.code)
 }
+
+/** DSH caches each session's title and to-dos. No release has a call to drop them, but some show the cache's table. */
+export async function dropCachedProjections(ctx: Context, session: string): Promise<void> {
+  const cache = ctx.get('sessionProjectionCache') as { table?: { delete?(id: string): Promise<unknown> } } | undefined
+  await cache?.table?.delete?.(session)
+}

@@ -50,14 +50,7 @@ describe.concurrent('people who leave', () => {
     expect(globSync(join(rig.dataDir, 'guests/*'))).toHaveLength(1)
     const { items: groups } = await rig.dsh.gui.call('workspace.list', {})
     expect(groups.map(({ title }) => title).sort()).toEqual(['WeChat', 'WeChat guest Bob'])
-    console.log(
-      'LEFT',
-      (await import('node:child_process')).spawnSync(
-        'grep',
-        ['-rliE', 'private (words|task|part|pages)|guest Ann', rig.home],
-        { encoding: 'utf8' },
-      ).stdout,
-    )
+    expect(readFileSync(join(rig.home, 'storages/session_projcache.json'), 'utf8')).not.toMatch(/private|guest Ann/)
     expect((await panel.headline('connected')).health).toHaveLength(1)
 
     // Removing alone keeps the history. The GUI holds Bob's agent, so his conversation goes at DSH's next start.

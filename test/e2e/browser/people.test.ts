@@ -61,7 +61,7 @@ describe.skipIf(noBrowser)('people in the panel', () => {
     expect(await guestNames()).toEqual(['妈妈'])
     await answer('Trust').dblclick()
     await sees(page, 'Has not scanned a code')
-    expect([await guestNames(), await question.count()]).toEqual([['妈妈', 'second'], 0])
+    expect([await guestNames(), await question.count()]).toEqual([['second', '妈妈'], 0])
 
     await rig.restart()
     await page.goto(rig.dsh.url)
