@@ -35,7 +35,7 @@ const FLAWS = `(() => {
   const flaws = width < 320 ? ['the panel is only ' + width + ' px wide'] : []
   for (const element of root.querySelectorAll(':not(style, option, :disabled, [type=checkbox], [type=radio])')) {
     if (!element.checkVisibility()) continue
-    const text = element.value || element.placeholder ||
+    const text = (element.type !== 'checkbox' && element.value) || element.placeholder ||
       Array.from(element.childNodes, (node) => (node.nodeType === Node.TEXT_NODE ? node.data : '')).join('').trim()
     if (!text) continue
     const { color } = getComputedStyle(element, element.placeholder && !element.value ? '::placeholder' : null)
