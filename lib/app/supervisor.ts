@@ -31,7 +31,7 @@ const RESTART_MS = 5000
  * The bridge reads these once, so a change restarts it, and it takes up the turns that have gone on meanwhile. It reads
  * all others at the moment of use.
  */
-const READ_AT_START: Key[] = ['language', 'preventSleep', 'owner', 'allowFrom', 'baseUrl', 'cdnBaseUrl']
+const READ_AT_START: Key[] = ['language', 'preventSleep', 'staleAfterMs', 'owner', 'allowFrom', 'baseUrl', 'cdnBaseUrl']
 
 type Explanation = (language: Language) => string
 

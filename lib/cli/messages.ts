@@ -6,10 +6,21 @@ import type { Row } from '../report/row.ts'
 import { readState } from '../report/state.ts'
 import { findTrace, type Trace } from '../report/trace.ts'
 import { localTime } from '../store/files.ts'
-import { duration, REPORT, shortId, stepNote } from '../text/wording/report.ts'
+import { duration, shortId, stepNote } from '../text/wording/report.ts'
 import { askBridge } from './health.ts'
 import { findPerson, listedGuests, readNaming, type Naming } from './people.ts'
-import { folder, indented, print, printJson, printVerdict, report, table, words, type ExitCode } from './terminal.ts'
+import {
+  folder,
+  indented,
+  language,
+  print,
+  printJson,
+  printVerdict,
+  report,
+  table,
+  words,
+  type ExitCode,
+} from './terminal.ts'
 
 const MOST_CANDIDATES = 10
 
@@ -78,9 +89,7 @@ function listed(rows: Row[], count: number, { deliveries }: Board, nameOf: Namin
       shortId(row.id),
       timeOf(row.receivedAt).slice(5, 19),
       [report.state[row.state], label].filter(Boolean).join(', '),
-      [nameOf(row.from), caption(row, report), causeOf(row, report === REPORT.zh ? 'zh' : 'en'), ...notes]
-        .filter(Boolean)
-        .join(' · '),
+      [nameOf(row.from), caption(row, report), causeOf(row, language), ...notes].filter(Boolean).join(' · '),
     ]
   })
   return [...table(cells), ...(count > rows.length ? [report.more(count - rows.length)] : [])]

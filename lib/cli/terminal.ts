@@ -8,7 +8,9 @@ import { languageOf, REPORT } from '../text/wording/report.ts'
 const { LC_ALL, LC_MESSAGES, LANG } = process.env
 
 /** Windows sets none of these variables; there, Intl knows the system's language. */
-const language = languageOf([LC_ALL, LC_MESSAGES, LANG].find(Boolean) ?? Intl.DateTimeFormat().resolvedOptions().locale)
+export const language = languageOf(
+  [LC_ALL, LC_MESSAGES, LANG].find(Boolean) ?? Intl.DateTimeFormat().resolvedOptions().locale,
+)
 
 export const words = CLI[language]
 export const report = REPORT[language]

@@ -90,7 +90,7 @@ export function jobsOf(ctx: Context, agent: Agent): { id: string; label: string;
 /** The name and version of the program that runs the plugin, for diagnostics. DSH has no service that tells them. */
 export async function hostRelease(): Promise<string> {
   try {
-    const manifest = findPackageJSON(await realpath(process.argv[1] ?? '')) ?? ''
+    const manifest = findPackageJSON('.', await realpath(process.argv[1] ?? '')) ?? ''
     const { name, version } = JSON.parse(await readFile(manifest, 'utf8')) as { name: string; version: string }
     return `${name} ${version}`
   } catch {

@@ -7,7 +7,7 @@ import type { BridgeControl } from '../app/control.ts'
 import { Refused } from '../app/refused.ts'
 import type { OwnSettings } from '../commands/status.ts'
 import { FOLLOW_UPS, KEYS, LANGUAGES, SETTINGS, UNITS, type Input, type Key } from '../config-table.ts'
-import { isBlank, type Values } from '../config.ts'
+import { isBlank, type Config, type Values } from '../config.ts'
 import type { ModelChoice } from '../dsh/services.ts'
 import { unlessSlow, type PersonState } from '../people/conversations.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
@@ -97,7 +97,8 @@ export async function saveEdit(control: BridgeControl, edit: Edit): Promise<Verd
   if (key === 'model' && !change.provider) change.provider = change.model
 
   const next = typed === null ? control.saved.inConfigFile[key] : change[key]
-  if (key === 'permission' && next === 'danger-full-access' && !isAgreed) return { question: words.askFullAccess }
+  const question = !isAgreed && questionBefore(key, next, control.config, language)
+  if (question) return { question }
   if (key === 'cwd' && typeof next === 'string') {
     try {
       if (!isAgreed && !(await unlessMissing(stat(next)))) return { question: words.askCreate(next) }
@@ -122,6 +123,24 @@ function sourceOf(key: FieldKey, { values, inConfigFile }: BridgeControl['saved'
   if (isSetBy(values)) return 'panel'
   if (inConfigFile[key] === null) return 'bad-file'
   return isSetBy(inConfigFile) ? 'file' : 'default'
+}
+
+/** What to ask before a change that gives something away or deletes it. `next` is blank for the default. */
+function questionBefore(key: FieldKey, next: unknown, config: Config, language: Language): string | undefined {
+  const words = SETTINGS_FORM[language]
+  if (key === 'permission' && next === 'danger-full-access') return words.askFullAccess
+  if (key === 'retentionDays') {
+    const days = Number(next ?? SETTINGS.retentionDays.standard)
+    return days < config.retentionDays ? words.askDelete(days) : undefined
+  }
+  const added = [next]
+    .flat()
+    .filter((each) => typeof each === 'string' && ![config[key]].flat().includes(each))
+    .join(', ')
+  if (!added) return undefined
+  if (key === 'owner') return words.askOwner(added)
+  if (key === 'allowFrom') return words.askGuests(added)
+  return key === 'baseUrl' ? words.askAddress(added) : undefined
 }
 
 /** The values to save, or nothing if the text is not allowed. */

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
 import { logged } from '../support/chat.ts'
-import { bash, hang, httpError, scratch, startRig } from '../support/e2e.ts'
+import { bash, gate, hang, httpError, scratch, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
 import { noStandIns, sleepInhibitors } from '../support/sleep-inhibitors.ts'
 
@@ -76,6 +76,43 @@ describe.concurrent('what the panel can do', () => {
     await panel.call({ action: 'distrust', user: 'o9ann@im.wechat' })
     expect((await panel.overview()).guests?.trusted).toEqual([])
     await expect(panel.call({ action: 'trust', user: rig.phone.userId.toUpperCase() })).rejects.toThrow('is-owner')
+  })
+
+  test('answers that share an unconfirmed bubble are each marked, and risky settings ask first', async () => {
+    const rig = await startRig({ config: { sendBudget: 2 } })
+    const { phone, wechat } = rig
+    const panel = panelOf(rig)
+    const release = gate()
+    rig.model.on('first', { text: 'One.', before: release })
+    const ids = [phone.say('first'), phone.say('second')]
+    await panel.shows(({ board }) => board.openCount === 2)
+    // The test spends the budget, so both answers wait, and then go together.
+    await panel.call({ action: 'test' })
+    await panel.headline('held')
+    release.open()
+    await panel.shows(({ board }) => board.openCount === 0)
+    wechat.switches.silentBlock = true
+    phone.say('/next')
+    await panel.shows(({ board }) => ids.every((id) => board.deliveries[id]?.unconfirmed))
+    expect(
+      rig
+        .journal()
+        .findLast(({ type }) => type === 'bubble')
+        .parts.map(({ message }) => message),
+    ).toEqual(ids)
+
+    const risky = {
+      retentionDays: '3',
+      owner: 'ann@im.wechat',
+      allowFrom: 'ann@im.wechat',
+      baseUrl: `${wechat.baseUrl}/other`,
+    }
+    const before = await panel.call({ action: 'settings' })
+    for (const [key, value] of Object.entries(risky)) {
+      expect((await panel.call({ action: 'set', key: key as any, value, language: 'en' })).question).toContain(value)
+    }
+    expect(await panel.call({ action: 'settings' })).toEqual(before)
+    expect(await panel.call({ action: 'set', key: 'retentionDays', value: '90', language: 'en' })).toEqual({})
   })
 
   test('a start that a busy journal has spoilt is tried again by itself', async () => {

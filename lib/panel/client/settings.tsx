@@ -99,7 +99,7 @@ function Setting({ field, refresh, call, act }: SettingProps): React.ReactNode {
               onChange={({ target }) => setDraft(target.value)}
             />
           )}
-          {input.kind === 'number' && words.units[input.unit] && <span>{words.units[input.unit]}</span>}
+          {input.kind === 'number' && <span className="wq-unit">{words.units[input.unit]}</span>}
           {isTyped && (draft !== undefined || source === 'bad-file') && (
             <button data-look="primary">{words.save}</button>
           )}

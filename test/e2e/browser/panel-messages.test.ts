@@ -108,8 +108,8 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   expect.soft(await flawsOf(page, 'running')).toEqual([])
 
   await button('Stop bridge').click()
-  await button(/^Paused stuck [\d:]+$/).waitFor()
-  await button(/^Paused costly/).waitFor()
+  await button(/^Unfinished stuck [\d:]+$/).waitFor()
+  await button(/^Unfinished costly/).waitFor()
   expect.soft(await flawsOf(page, 'stopped')).toEqual([])
 })
 

@@ -83,7 +83,7 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     expect(await panel.locator('img, b').count()).toBe(0)
     const shown = phone.bubbles.length
     await button('Resend answer').click()
-    await phone.waitFor('echo: <img', { after: shown })
+    await phone.waitFor('img src=x', { after: shown })
     model.on('stuck', 'Free at last.')
     await button('Retry').click()
     await phone.waitFor('Free at last.')
