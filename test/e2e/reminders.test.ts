@@ -19,7 +19,7 @@ describe.concurrent('a reminder reaches the phone once', () => {
     await reply(rig, '别的事', 'echo: 别的事')
     const quote = await rig.phone.waitFor('该喝水了')
     rig.model.on('知道了', '好')
-    await reply(rig, '知道了', /^好$/, { quote })
+    await reply(rig, '知道了', /^好\n.*另一个对话/s, { quote })
     expect(rig.model.requests.at(-1).sessionId).toBe(session)
     expect(told(rig, '该喝水了')).toHaveLength(1)
   })
