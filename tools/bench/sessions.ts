@@ -11,6 +11,8 @@ import { ms, type Row } from './rows.ts'
 const COUNT = 1000
 const A_SECOND_MS = 1000
 const QUESTION = '整理季度报表'
+/** What the scripted model calls every session. */
+const TITLE = 'A scripted title'
 /** Every list of conversations has a first item. */
 const LIST = '1. '
 
@@ -27,7 +29,7 @@ async function fillSessions(rig: Rig) {
   await rig.until(async () => (await rig.dsh.gui.history(id)).some(({ type }) => type === 'turn/end'))
   await rig.stop()
   const copy = sessionCopier(rig.home, id)
-  for (let n = 1; n < COUNT; n++) copy(`session-${n}`, (log) => log.replaceAll(QUESTION, `${QUESTION} no${n}`))
+  for (let n = 1; n < COUNT; n++) copy(`session-${n}`, (log) => log.replaceAll(TITLE, `${QUESTION} no${n}`))
   rmSync(join(rig.dataDir, 'session-index.json'), { force: true })
 }
 
