@@ -82,7 +82,7 @@ describe.concurrent('desktop sessions', () => {
     await rig.ask('/sessions 1')
 
     expect(await rig.ask('never mind')).toContain('busy at the desktop')
-    expect(await rig.ask('/stop')).toBe('Withdrew “never mind”.')
+    expect(await rig.ask('/stop')).toMatch(/^Withdrew “never mind”\.\nStill running: .*“long task”/)
     await rig.configure({ deliverTimeoutMs: 1500 })
     await exchange(phone, 'too impatient', 'timed out before the agent took it')
     await rig.configure({ deliverTimeoutMs: 600_000 })

@@ -6,7 +6,6 @@ import { expect, it } from 'vitest'
 import { retry, said } from '../support/chat.ts'
 import { startRig } from '../support/e2e.ts'
 import { journalFiles } from '../support/in-process.ts'
-import { panelOf } from '../support/panel.ts'
 
 /** A rig, not yet booted, on a copy of a sample. The limits on age are lifted, as the samples only get older. */
 async function rigOn(sample: string) {
@@ -49,7 +48,7 @@ it('opens a data folder of format 1 whole, and carries out what waits in it', as
   expect(texts()).toEqual(['Here is deliverables/报告.txt', 'Compared.', 'echo: This one waits'])
   expect(await rig.ask('/retry')).toMatch(/^Retry which\?\n1\. “What is the weather\?”/)
   expect(await retry(rig, '/retry 1')).toEqual(['🔁 Retrying “What is the weather?”.', 'echo: What is the weather?'])
-  expect(await rig.ask('/trustlist')).toContain('guest@im.wechat')
+  expect(await rig.ask('/trustlist')).toBe('Guests:\n1. guest')
 
   expectOpenedWhole()
   await rig.until(() => readdirSync(join(dataDir, 'outbox')).length === 0)
@@ -76,17 +75,15 @@ it('opens a data folder of format 2 whole, and carries out what waits in it', as
   expect(model.prompts).toEqual(['This one runs', 'This one waits'])
 
   phone.say('/next')
-  await rig.until(() => texts().length >= 4)
+  await rig.until(() => texts().length >= 5)
   const isLostWork = (text: string) => /DSH was restarted.*\n· the background command/.test(text)
   expect(texts().filter(isLostWork)).toHaveLength(1)
   expect(texts().filter((text) => !isLostWork(text))).toEqual([
     expect.stringContaining('set aside. Send /next'),
     'echo: This one runs',
     'echo: This one waits',
+    'echo: This answer is unsent',
   ])
-  // Newer answers have been held since, so /next went on with those.
-  await panelOf(rig).call({ action: 'resend', id: idOf('This answer is unsent') })
-  await phone.waitFor('echo: This answer is unsent')
   // The failed message was retried already.
   expect(await rig.ask('/retry')).toBe('There is nothing to retry.')
   expect(await rig.ask('/status')).toMatch(/^✅ Idle/)
