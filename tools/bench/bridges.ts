@@ -22,7 +22,9 @@ export async function boot(rig: Rig) {
   const earlier = rig.wechat.requestsTo('getupdates').length
   const began = Date.now()
   await rig.start()
-  return (await rig.wechat.waitForRequest('getupdates', (_, index) => index >= earlier)).at - began
+  // Replaying a long history without a checkpoint may take longer than a test would wait.
+  const poll = await rig.until(() => rig.wechat.requestsTo('getupdates')[earlier], { timeoutMs: 600_000 })
+  return poll.at - began
 }
 
 /** This plugin with its default settings, not yet booted. */
