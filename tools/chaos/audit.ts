@@ -211,7 +211,7 @@ export function audit(evidence: Evidence) {
     'failures without a cause': [
       ...tagsWhere((task) => !hasCause(task)),
       ...perPerson((own, there) => {
-        const stopped = there.filter(({ type }) => type === 'stopped').map(({ label }) => label)
+        const stopped = there.filter(({ type, detail }) => type === 'stopped' && !detail).map(({ label }) => label)
         return stopped.slice(own.filter(({ tag }) => deeds.stops.includes(tag)).length)
       }),
     ],

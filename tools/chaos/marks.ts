@@ -5,7 +5,8 @@ const PATTERNS = {
   part: /\((?<label>[a-z]+\d{5}) part (?<detail>\d+)\)/g,
   /** The detail is the reason. */
   failed: /“(?<label>[a-z]+\d{5})” did not finish\. (?<detail>.*)/g,
-  stopped: /(?:⏹ Stopped|Withdrew) “(?<label>[a-z]+\d{5})”/g,
+  /** The detail is what the same /stop has ended before it. */
+  stopped: /(?<=(?:⏹ Stopped|Withdrew) (?<detail>(?:[^\n,]+, )*)“)(?<label>[a-z]+\d{5})”/g,
   /** It waited too long to run unasked. */
   stale: /(?<=not carried out unasked:(?:\n· .*)*\n· “)(?<label>[a-z]+\d{5})”/g,
   /** The detail is how many more the list of those leaves out. */
@@ -19,7 +20,7 @@ const PATTERNS = {
   'needs-code': /Once you see it, send \/yes or \/no with its code/g,
   /** The detail is the list. */
   'retry-which': /Retry which\?\n(?<detail>(?:.+\n)+)/g,
-  'no-retry': /There is nothing to retry|That one has been retried already/g,
+  'no-retry': /There is nothing to retry|That one has been retried already|That \/retry was sent long ago/g,
   'new-conversation': /Started a new conversation/g,
   'budget-spent': /WeChat’s send limit is reached/g,
 }
