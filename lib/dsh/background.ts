@@ -1,9 +1,10 @@
 /** What goes on in a conversation between its turns: jobs, subagents and a goal. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
-import { find, type Agent, type Goal } from './services.ts'
+import { find, textOf, type Agent, type Goal, type Message } from './services.ts'
 import { rootOf } from './session-ids.ts'
 import { CANCELLED_BY_USER, type SessionWatch } from './session-watch.ts'
+import { originOf } from './turn-log.ts'
 import { jobsOf } from './versions.ts'
 
 /** The conversation's goal, unless it is complete, paused or blocked. */
@@ -31,6 +32,19 @@ export function backgroundWork(ctx: Context, watch: SessionWatch): BackgroundWor
       .map(({ id }) => ({ kind: 'subagent', id, label: '' }) as const),
     ...(isDriven ? [{ kind: 'goal', id: goal.id, label: goal.objective } as const] : []),
   ]
+}
+
+export function hasUnreadEnd(
+  { agent, pendingIds, stoppedSubagents }: SessionWatch,
+  { kind, id }: BackgroundWork,
+): boolean {
+  if (!pendingIds || stoppedSubagents.has(id)) return false
+  const isAbout = ({ source, content }: Message): boolean =>
+    source.senderSessionId === id ||
+    textOf(content)
+      .split(/[^\w-]+/)
+      .includes(id)
+  return [...agent.inbox.nextTurn, ...agent.inbox.nextStep].some((news) => originOf([news]) === kind && isAbout(news))
 }
 
 export function stopBackgroundWork(ctx: Context, watch: SessionWatch): void {

@@ -3,7 +3,7 @@ import pTimeout from 'p-timeout'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
 import type { AgentInput, Conversation, Inspection, TurnHandle, TurnResult, UnaskedTurn } from './types.ts'
 import type { Log } from '../store/log.ts'
-import { activeGoal, backgroundWork, goalGoesOn, stopBackgroundWork } from './background.ts'
+import { activeGoal, backgroundWork, goalGoesOn, hasUnreadEnd, stopBackgroundWork } from './background.ts'
 import { contentOf } from './content.ts'
 import { find, need, textOf, type ModelChoice, type SessionEvent } from './services.ts'
 import { hasReminders } from './reminders.ts'
@@ -76,6 +76,10 @@ export class HostConversation implements Conversation {
     return goal !== undefined && goal.activation !== 'armed'
   }
 
+  get isIdle(): boolean {
+    return !this.watch.current && !this.watch.expectation
+  }
+
   commands(): { name: string; description: string }[] {
     return [...(find(this.#ctx, 'commands')?.list(this.watch.agent) ?? [])]
   }
@@ -134,6 +138,10 @@ export class HostConversation implements Conversation {
 
   backgroundWork(): BackgroundWork[] {
     return backgroundWork(this.#ctx, this.watch)
+  }
+
+  hasUnreadEnd(work: BackgroundWork): boolean {
+    return hasUnreadEnd(this.watch, work)
   }
 
   stopBackgroundWork(): void {

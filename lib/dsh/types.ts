@@ -93,6 +93,8 @@ export interface Conversation {
   readonly unaskedTurn: UnaskedTurn | undefined
   /** Whether it has a goal that is unfinished and that nothing drives, as after a restart. */
   readonly isGoalSuspended: boolean
+  /** No turn runs, and no message from WeChat is about to begin one. */
+  readonly isIdle: boolean
   setPermission(name: string): void
   /** The commands that DSH offers in this conversation. */
   commands(): { name: string; description: string }[]
@@ -105,6 +107,8 @@ export interface Conversation {
   /** The turns that the agent began by itself after this one, or without a number since DSH started. */
   agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]>
   backgroundWork(): BackgroundWork[]
+  /** Whether the news that this work has ended waits in the agent's inbox. */
+  hasUnreadEnd(work: BackgroundWork): boolean
   stopBackgroundWork(): void
   /** Resolves when all that was done to the session is on disk. */
   flush(): Promise<void>

@@ -60,31 +60,26 @@ export class Background {
     }
   }
 
-  /** Journals what goes on in a conversation, if that has changed. */
+  /** Journals what goes on in a conversation, if that has changed. Work stays open until the agent has read of its end. */
   note(from: string, conversation: Conversation): void {
-    const { conversations, host, sessions } = this.#setup
-    const { id, agent } = conversation
-    if (host.live(id) !== conversation || (sessions.background.has(id) && !accounted.has(agent))) return
+    const { conversations } = this.#setup
+    const { id } = conversation
+    if (!this.#account(conversation)) return
     const isAwaited = conversations.senderOf(id) ?? conversation.lastSpeaker === 'wechat'
-    accounted.add(agent)
-    this.#write(from, id, isAwaited ? conversation.backgroundWork() : [])
+    const [going, unread] = [conversation.backgroundWork(), this.#unreadIn(conversation)]
+    this.#write(from, id, isAwaited ? [...going, ...without(unread, going)] : [])
+    if (unread.length > 0) this.#lookLater(id)
   }
 
   /** A session's work or reminders may have changed, or its agent may be gone. */
   changed(session: string): void {
-    const { conversations, host, log, sessions } = this.#setup
+    const { conversations, host, log } = this.#setup
     const conversation = host.live(session)
     if (conversation) {
       conversations.noteReminders(conversation).catch((error: unknown) => log.error('reminders not noted', error))
+      this.#noteNewJobs(conversation)
     }
-    if (this.#isClosed || this.#timers.has(session) || !sessions.background.has(session)) return
-    const look = (): void => {
-      const [known, live] = [sessions.background.get(session), host.live(session)]
-      this.#timers.delete(session)
-      if (known && live) this.note(known.from, live)
-      else if (known) this.#report(known.from, session, known.work, [])
-    }
-    this.#timers.set(session, clock.setTimeout(look, SETTLE_MS))
+    this.#lookLater(session)
   }
 
   /**
@@ -96,15 +91,15 @@ export class Background {
     session: string,
     catchUp: (conversation: Conversation) => Promise<number>,
   ): Promise<void> {
-    const { conversations, log, sessions } = this.#setup
-    const before = sessions.background.get(session)?.work ?? []
+    const { conversations, log } = this.#setup
+    const before = this.#knownIn(session)
     const conversation = await conversations.reach(sender, { session }).catch((error: unknown) => {
       log.error('conversation not woken', error, { session })
     })
     const missedTurns = conversation && !this.#isClosed ? await catchUp(conversation) : 0
     if (this.#isClosed) return
     const now = conversation?.backgroundWork() ?? []
-    const gone = before.filter(({ kind, id }) => !now.some((work) => work.kind === kind && work.id === id))
+    const gone = without(before, now)
     const [goals, others] = [gone.filter(({ kind }) => kind === 'goal'), gone.filter(({ kind }) => kind !== 'goal')]
     const hasSurvived = conversation !== undefined && accounted.has(conversation.agent)
     const lost = [
@@ -121,6 +116,58 @@ export class Background {
     for (const timer of this.#timers.values()) clock.clearTimeout(timer)
   }
 
+  /** Takes the journaled work of a session to be this agent's, unless it is an earlier one's and awaits its review. */
+  #account(conversation: Conversation): boolean {
+    const { host, sessions } = this.#setup
+    const { id, agent } = conversation
+    if (host.live(id) !== conversation || (sessions.background.has(id) && !accounted.has(agent))) return false
+    accounted.add(agent)
+    return true
+  }
+
+  #knownIn(session: string): BackgroundWork[] {
+    return this.#setup.sessions.background.get(session)?.work ?? []
+  }
+
+  #unreadIn(conversation: Conversation): BackgroundWork[] {
+    return this.#knownIn(conversation.id).filter((work) => conversation.hasUnreadEnd(work))
+  }
+
+  /** A crash before the end of the turn is journaled would leave no trace of them, and an answer that promises a result. */
+  #noteNewJobs(conversation: Conversation): void {
+    const { conversations } = this.#setup
+    const { id, lastSpeaker } = conversation
+    const from = conversations.senderOf(id) ?? (conversations.isOwners(id) ? conversations.lastOwner : undefined)
+    if (this.#isClosed || !from || lastSpeaker !== 'wechat') return
+    const known = this.#knownIn(id)
+    const begun = without(conversation.backgroundWork(), known).filter(({ kind }) => kind === 'job')
+    if (begun.length > 0 && this.#account(conversation)) this.#write(from, id, [...known, ...begun])
+  }
+
+  #lookLater(session: string): void {
+    if (this.#isClosed || this.#timers.has(session) || !this.#setup.sessions.background.has(session)) return
+    this.#timers.set(
+      session,
+      clock.setTimeout(() => this.#look(session), SETTLE_MS),
+    )
+  }
+
+  #look(session: string): void {
+    const { host, journal, replies, sessions } = this.#setup
+    const [known, live] = [sessions.background.get(session), host.live(session)]
+    this.#timers.delete(session)
+    if (!known) return
+    const { from, work } = known
+    if (!live) return this.#report(from, session, work, [])
+    // DSH wakes no agent for news that came during a turn that was stopped or failed, nor after several wakings in a row.
+    const unread = live.isIdle && accounted.has(live.agent) ? this.#unreadIn(live) : []
+    if (unread.length > 0) {
+      const notice = replies.unreportedWorkNotice(from, session, unread)
+      journal.append({ type: 'background', from, session, work: without(work, unread), ...notice })
+    }
+    this.note(from, live)
+  }
+
   #report(from: string, session: string, lost: BackgroundWork[], work: BackgroundWork[]): void {
     const { journal, replies } = this.#setup
     if (lost.length === 0) return this.#write(from, session, work)
@@ -128,9 +175,8 @@ export class Background {
   }
 
   #write(from: string, session: string, work: BackgroundWork[]): void {
-    const { journal, sessions } = this.#setup
-    if (isDeepStrictEqual(sessions.background.get(session)?.work ?? [], work)) return
-    journal.append({ type: 'background', from, session, work })
+    if (isDeepStrictEqual(this.#knownIn(session), work)) return
+    this.#setup.journal.append({ type: 'background', from, session, work })
   }
 
   #conversationsOf(sender: string): Conversation[] {
@@ -143,4 +189,8 @@ export class Background {
           id === current || conversations.senderOf(id) === sender || sessions.background.get(id)?.from === sender,
       )
   }
+}
+
+function without(all: BackgroundWork[], others: BackgroundWork[]): BackgroundWork[] {
+  return all.filter(({ kind, id }) => !others.some((other) => other.kind === kind && other.id === id))
 }

@@ -91,6 +91,13 @@ export class Replies {
     return enclose({ to, kind: 'answer', session, text })
   }
 
+  unreportedWorkNotice(to: string, session: string, ended: BackgroundWork[]): Reply {
+    const { wording } = this.#setup
+    const items = ended.slice(0, MOST_LISTED).map((work) => nameOfWork(work, wording))
+    const text = wording.notice.unreportedWork(items, session !== this.#setup.currentId(to))
+    return enclose({ to, kind: 'answer', session, text })
+  }
+
   tell(to: string, textOf: (wording: Wording) => string): void {
     this.#setup.outbox.post({ to, kind: 'answer', text: textOf(this.#setup.wording) })
   }

@@ -6,7 +6,7 @@ import { runChaos } from '../../tools/chaos/run.ts'
 import { type Sabotage, sabotaged, SABOTAGES } from '../../tools/chaos/sabotage.ts'
 import { type Task, taskAt } from '../../tools/chaos/tasks.ts'
 import { template } from '../support/home.ts'
-import { beforeState, type Wire } from '../support/tripwire.ts'
+import { afterState, beforeState, type Wire } from '../support/tripwire.ts'
 
 const namesOf = (faults: Record<string, string[]>) => Object.keys(faults).filter((name) => faults[name]!.length > 0)
 
@@ -47,7 +47,7 @@ describe('a short chaos run', { timeout: 300_000 }, () => {
     [
       'forgotten-jobs',
       ['awaited work that ended in silence'],
-      planOf(taskAt(0, 'job', { jobMs: 5000 }), afterItsTurn('^written .*"type":"background"')),
+      planOf(taskAt(0, 'job', { jobMs: 5000 }), afterItsTurn(afterState('replied'))),
     ],
   ])('with the sabotage %s counts %j', async (sabotage, names, plan) => {
     expect(namesOf((await runChaos(plan, { sabotage })).faults)).toEqual(names)

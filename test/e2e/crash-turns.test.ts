@@ -146,6 +146,39 @@ describe.concurrent('kill -9 during a turn that the agent began', () => {
   })
 })
 
+describe.concurrent('a job of which the agent will say nothing', () => {
+  const JOB = bash('until [ -e done ]; do sleep 0.05; done', { run_in_background: true })
+
+  it('is told of if a crash came before the turn that began it was journaled', async () => {
+    const rig = await startCrashRig()
+    rig.model.on('build', JOB, 'Started.')
+    await crashAt(rig, { at: beforeState('replied'), flush: true }, () => rig.phone.say('build'))
+    writeFileSync(join(rig.workspace, 'done'), '')
+    await rig.start()
+
+    await rig.phone.waitFor(/No result will come:\n· the background command `until/)
+    expect(await settle(rig)).toContain('Started.')
+  })
+
+  it('is told of if it ended during a turn that was then stopped, and is reported when asked', async () => {
+    const rig = await startCrashRig({ boot: true })
+    rig.model.on('build', JOB, 'Started.')
+    rig.model.on('ponder', hang())
+    await rig.ask('build')
+    rig.phone.say('ponder')
+    const { sessionId } = await rig.model.waitFor('ponder')
+    writeFileSync(join(rig.workspace, 'done'), '')
+    await rig.until(async () => JSON.stringify(await rig.dsh.gui.history(sessionId)).includes('finished [status'))
+    rig.phone.say('/stop')
+
+    await rig.phone.waitFor(/has not reported on it:\n· the background command `until/)
+    expect(rig.model.prompts).toEqual(['build', 'ponder'])
+    await rig.ask('report')
+    expect(rig.model.requests.at(-1)?.prompts.join()).toContain('finished [status')
+    expect((await settle(rig)).filter((text) => text.includes('has not reported'))).toHaveLength(1)
+  })
+})
+
 describe('a restart while files are busy', () => {
   it('keeps the conversation, though DSH cannot read its preset at first', async () => {
     const rig = await startCrashRig({ boot: true })

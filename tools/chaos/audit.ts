@@ -234,7 +234,7 @@ export function audit(evidence: Evidence) {
     'cards on a phone': all('card'),
     'commands run after an approval': tagsWhere(({ kind, tag }) => kind === 'approval' && effects.includes(tag)).length,
     'jobs reported by the agent': all('part', 'job'),
-    'told of a job that was cut off': all('job-ended') + all('own-turn-ended'),
+    'told of a job without a report': all('job-ended') + all('own-turn-ended'),
   }
   return { faults, outcomes }
 }

@@ -12,7 +12,8 @@ const PATTERNS = {
   /** The detail is how many more the list of those leaves out. */
   'more-stale': /(?<=not carried out unasked:(?:\n· .*)*\n)…and (?<detail>\d+) other/g,
   retrying: /🔁 Retrying “(?<label>[a-z]+\d{5})”/g,
-  'job-ended': /(?<=(?:No result will come:(?:\n· .*)*\n· |⏹ Stopped .*)the background command .*)(?<label>job\d{5})/g,
+  'job-ended':
+    /(?<=(?:(?:No result will come|has not reported on it):(?:\n· .*)*\n· |⏹ Stopped .*)the background command .*)(?<label>job\d{5})/g,
   /** The notice of a turn that the agent began. It does not say which job began it. */
   'own-turn-ended': /The background task did not finish|⏹ Stopped the background task|· the background task, .* ago/g,
   /** The detail is its code. */

@@ -99,6 +99,12 @@ export const zh = {
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? '引用这条消息，' : ''}${hasGoal ? '发 /goal resume 接着做。' : '发“继续”让智能体检查进度、接着做。'}`,
       ),
+    unreportedWork: (items: string[], isElsewhere: boolean): string =>
+      lines(
+        '⚠️ 这些任务已经结束，但智能体还没有汇报：',
+        ...items.map((item) => `· ${item}`),
+        `${isElsewhere ? '引用这条消息，' : ''}发“汇报结果”让智能体汇报。`,
+      ),
     quoteToReply: '（来自另一个对话，回复时请引用这条消息。）',
     abandoned: '原来的对话没有响应，已换成新对话。原对话还可以在电脑上查看。',
     archived: '原来的对话已归档，已换成新对话。',
@@ -215,6 +221,12 @@ export const en: typeof zh = {
         '⚠️ DSH was restarted, which cut this off. No result will come:',
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? 'Quote this message and send' : 'Send'} ${hasGoal ? '/goal resume' : '“go on”'} to carry on.`,
+      ),
+    unreportedWork: (items, isElsewhere) =>
+      lines(
+        '⚠️ This has ended, and the agent has not reported on it:',
+        ...items.map((item) => `· ${item}`),
+        `${isElsewhere ? 'Quote this message and send' : 'Send'} “report” for the result.`,
       ),
     quoteToReply: '(From another conversation: quote this message to reply there.)',
     abandoned: 'The conversation stopped responding, so a new one has begun. The old one is still on the computer.',
