@@ -4,6 +4,7 @@ import { closeBrowser, openGui } from '../test/support/browser.ts'
 import { png } from '../test/support/media.ts'
 import { bash } from '../test/support/model.ts'
 import { openPanel } from '../test/support/panel-page.ts'
+import { panelOf } from '../test/support/panel.ts'
 import { startRig } from '../test/support/rig.ts'
 
 const SCENES = {
@@ -31,8 +32,9 @@ const SCENES = {
 
 for (const language of ['en', 'zh'] as const) {
   const scene = SCENES[language]
-  const rig = await startRig({ config: { language } })
+  const rig = await startRig({ login: false, config: { language } })
   try {
+    await panelOf(rig).logIn()
     const { phone, model } = rig
     const approval = { sandbox_permissions: 'danger-full-access', justification: scene.why }
     model.on(() => true, { text: 'OK', delayMs: 1800 })
@@ -46,10 +48,15 @@ for (const language of ['en', 'zh'] as const) {
 
     const page = await openGui(rig.dsh, { language })
     const { panel, row } = await openPanel(page, scene.title)
-    await panel.getByRole('region').waitFor()
+    await panel.getByRole('region').getByRole('button').last().click({ trial: true })
     await row(new RegExp(scene.sum)).waitFor()
     await page.mouse.move(0, 0)
-    await page.getByRole('dialog').screenshot({ path: join(import.meta.dirname, '../docs', scene.file) })
+    await page
+      .getByRole('dialog')
+      .screenshot({
+        path: join(import.meta.dirname, '../docs', scene.file),
+        style: '[role=dialog] { border-radius: 0 !important }',
+      })
     await page.close()
   } finally {
     await rig.close()

@@ -43,6 +43,7 @@ export interface GuestsView {
 export class View {
   /** Why the computer is not being kept awake, though `preventSleep` asks for it. */
   keepAwakeFault: string | undefined
+  readonly startedAt = Date.now()
   readonly #setup: ViewSetup
 
   constructor(setup: ViewSetup) {

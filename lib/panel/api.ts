@@ -57,6 +57,8 @@ export interface Activity {
 export interface Overview extends PeopleOverview {
   now: number
   phase: Phase
+  /** Of the running bridge. A start may have erased people from the journal. */
+  startedAt?: number
   health: Finding[]
   board: Board
   activities: Activity[]

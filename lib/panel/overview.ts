@@ -35,6 +35,7 @@ export class OverviewReader {
     return {
       now: Date.now(),
       phase,
+      startedAt: bridge?.view.startedAt,
       health: healthOf(control, language),
       board,
       activities: bridge ? activitiesOf(bridge.view, language) : [],
@@ -78,7 +79,10 @@ export class OverviewReader {
 
   async #board(revision: string): Promise<Board> {
     const { bridge, folder, phase } = this.#control
-    if (bridge) return bridge.view.board()
+    if (bridge) {
+      this.#onDisk = undefined
+      return bridge.view.board()
+    }
     // A starting bridge is reading the journal itself, and a second reader would only slow it down.
     if (phase === 'starting') return boardOf(emptyState())
     if (this.#onDisk?.revision !== revision) {

@@ -70,7 +70,7 @@ describe.concurrent('what the panel can do', () => {
     ann.say('let me in')
     await panel.shows(({ guests }) => guests?.refused.length)
     await panel.call({ action: 'trust', user: 'O9ANN@IM.WECHAT' })
-    expect((await panel.overview()).guests?.trusted).toEqual([ann.userId])
+    expect((await panel.overview()).guests?.trusted).toMatchObject([{ id: ann.userId }])
     ann.say('hello')
     await ann.waitFor('echo: hello')
     await panel.call({ action: 'distrust', user: 'o9ann@im.wechat' })

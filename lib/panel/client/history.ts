@@ -19,6 +19,7 @@ export function isSame(one: Filter | undefined, other: Filter): boolean {
 interface Loaded extends Page {
   filter: Filter
   pages: number
+  startedAt?: number
 }
 
 export interface History {
@@ -32,13 +33,13 @@ export interface History {
 }
 
 /** The messages that match, as far back as has been asked for, kept up to date. */
-export function useHistory({ overview: { board, phase }, call }: Shared, filter: Filter): History {
+export function useHistory({ overview: { board, startedAt }, call }: Shared, filter: Filter): History {
   const [wanted, setWanted] = useState({ filter, pages: 1 })
   const pages = isSame(wanted.filter, filter) ? wanted.pages : 1
-  const changes = [phase, board.totals, filter.needsAttention && board.needAttention]
+  const changes = [startedAt, board.totals, filter.needsAttention && board.needAttention]
   const { value, error } = useReading<Loaded>(
     async (before) => {
-      const known = before && isSame(before.filter, filter) ? before : undefined
+      const known = isSame(before?.filter, filter) && before?.startedAt === startedAt ? before : undefined
       if (known?.next && known.pages < pages) {
         const older = await call({ action: 'history', ...filter, before: known.next })
         return { ...known, rows: [...older.rows, ...known.rows], next: older.next, pages }
@@ -46,7 +47,9 @@ export function useHistory({ overview: { board, phase }, call }: Shared, filter:
       const newest = await call({ action: 'history', ...filter })
       // The older pages stay, unless so much has come that there would be a gap before them.
       const isJoined = known && known.pages > 1 && newest.rows.some(({ id }) => known.rows.some((row) => row.id === id))
-      return isJoined ? { ...known, rows: unique([...known.rows, ...newest.rows]) } : { ...newest, filter, pages }
+      return isJoined
+        ? { ...known, rows: unique([...known.rows, ...newest.rows]) }
+        : { ...newest, filter, pages, startedAt }
     },
     JSON.stringify([filter, pages, changes]),
   )
