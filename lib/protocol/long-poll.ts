@@ -1,7 +1,7 @@
-import { clock } from '../store/clock.ts'
 import { countAnomaly } from './anomalies.ts'
 import type { Client, Updates } from './client.ts'
 import { errorCode } from './errors.ts'
+import { watchForSleep } from './sleep-watch.ts'
 import type { Timings } from './timings.ts'
 
 const GATEWAY_ERROR = /^HTTP_(408|50[234]|52\d)$/
@@ -51,29 +51,4 @@ export class LongPoll {
       sleep.stop()
     }
   }
-}
-
-interface SleepWatch {
-  /** Aborts just after the computer wakes, which leaves time to read an answer that is already here. */
-  signal: AbortSignal
-  /** Whether the process has stood still, as opposed to the wall clock having been set. */
-  wasSuspended(): boolean
-  stop(): void
-}
-
-/** A connection rarely survives sleep, and nothing else would tell before the poll's deadline. */
-function watchForSleep({ sleepCheck, sleepGap }: Timings): SleepWatch {
-  const controller = new AbortController()
-  let [wall, monotonic] = [Date.now(), performance.now()]
-  let suspended = false
-  const wasSuspended = (): boolean => (suspended ||= performance.now() - monotonic > sleepGap)
-  const check = (): void => {
-    // On Linux only the wall clock runs on through sleep.
-    const slept = wasSuspended() || Date.now() - wall > sleepGap
-    wall = Date.now()
-    monotonic = performance.now()
-    timer = slept ? clock.setTimeout(() => controller.abort(), sleepCheck / 2) : clock.setTimeout(check, sleepCheck)
-  }
-  let timer = clock.setTimeout(check, sleepCheck)
-  return { signal: controller.signal, wasSuspended, stop: () => clock.clearTimeout(timer) }
 }

@@ -91,7 +91,7 @@ describe('a command', () => {
     world.isDiskFull = false
     await pass(MINUTE)
     expect(shown().at(-1)).toContain('did not finish')
-    expect(bridge.view.guests().trusted).toEqual([])
+    expect(bridge.view.guests().trusted.map(({ id }) => id)).toEqual([])
   })
 
   it.each([

@@ -103,7 +103,7 @@ function Guest({ id: user, name, connection, hasFullTools, act }: GuestView & { 
           {hasFullTools && <span className="wq-warning"> · {words.fullTools}</span>}
         </p>
       </div>
-      <div className="wq-line wq-choices">
+      <div className="wq-line wq-wrap">
         {(!connection || connection === 'logged-out' || connection === 'conflict') && (
           <Action act={act} request={{ action: 'login', guest: name }} look={connection && 'primary'}>
             {connection ? panel.login.again : panel.login.showCode}

@@ -43,7 +43,7 @@ function Account({ login, canErase, act }: AccountProps): React.ReactNode {
   const words = pageWords().panel.login
   return (
     <div className="wq-account">
-      <div className="wq-line">
+      <div className="wq-line wq-wrap">
         <span className="wq-grow wq-faint">{`${words.account} ${login.owner ?? login.bot ?? ''}`}</span>
         {!login.scan && (
           <Action act={act} request={{ action: 'login' }}>
@@ -71,7 +71,7 @@ function Decision({ user, guest, canTakeOver, act }: Undecided & { act: Act }): 
     <section className="wq-card wq-stack" aria-label={words.title}>
       <div role="status">
         <strong>{words.title}</strong>
-        <p>{words.who(guest ?? user)}</p>
+        <p className="wq-faint">{words.who(guest ?? user)}</p>
         {!canTakeOver && <p className="wq-faint">{words.ownerIsSet}</p>}
       </div>
       {!guest && (
@@ -82,7 +82,7 @@ function Decision({ user, guest, canTakeOver, act }: Undecided & { act: Act }): 
           onSubmit={(name) => act({ action: 'keep-as-guest', user, name })}
         />
       )}
-      <div className="wq-line wq-choices">
+      <div className="wq-line wq-wrap">
         <Action act={act} request={{ action: 'discard-login', user }}>
           {guest ? words.stays : words.discard}
         </Action>
