@@ -101,7 +101,7 @@ describe('a command', () => {
     const { bridge, world, shown } = await start()
     for (const name of names) world.write(OWNER, `${name} ${GUEST}`)
     await pass(MINUTE)
-    expect(bridge.view.guests().trusted).toEqual(guests)
+    expect(bridge.view.guests().trusted.map(({ id }) => id)).toEqual(guests)
     expect(shown().join()).toContain('is no longer a guest')
   })
 
