@@ -118,7 +118,7 @@ it('kills a former guest’s jobs, and no others, where jobs are owned by sessio
     kill,
   })
   const { guests } = hostIn(ctx)
-  guests.admitOnly(['bob'])
+  guests.admitOnly(undefined, ['bob'])
   guests.stopBarred()
   expect(kill.mock.calls).toEqual([['former', former]])
 })
