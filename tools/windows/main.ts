@@ -11,7 +11,7 @@ import { JUDGED_BY_WINE } from './beyond-wine.ts'
 import { openWine, run } from './wine.ts'
 
 /** File operations take several times as long under Wine, so the unit tests get as long as those in DSH. */
-const TEST_TIMEOUT_MS = 180_000
+const TIMEOUTS = ['--testTimeout=180000', '--hookTimeout=60000']
 
 const USAGE = `Usage: npm run test:windows [-- [--dir <folder>] [test files]]
 
@@ -79,7 +79,7 @@ async function main() {
 
     const selection = ['--project=unit', '--project=windows', `--testNamePattern=${JUDGED_BY_WINE}`, ...positionals]
     process.exitCode = await wine.node(
-      ['node_modules/vitest/vitest.mjs', 'run', '--maxWorkers=1', `--testTimeout=${TEST_TIMEOUT_MS}`, ...selection],
+      ['node_modules/vitest/vitest.mjs', 'run', '--maxWorkers=1', ...TIMEOUTS, ...selection],
       copy,
       {
         NO_COLOR: '1',
