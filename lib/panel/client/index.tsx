@@ -2,6 +2,7 @@ import * as React from 'react'
 import { App } from './app.tsx'
 import { Boundary } from './boundary.tsx'
 import { connect, type Rpc } from './calls.ts'
+import controlsCss from './controls.css'
 import { dropRepeatedClick } from './controls.tsx'
 import messagesCss from './messages.css'
 import css from './panel.css'
@@ -29,7 +30,7 @@ export function apply(ctx: ClientContext): void {
   const call = connect(() => ctx.connection.rpc)
   const Section = (): React.ReactNode => (
     <div className="wq" onClickCapture={dropRepeatedClick}>
-      <style>{css + messagesCss + settingsCss + peopleCss}</style>
+      <style>{css + controlsCss + messagesCss + settingsCss + peopleCss}</style>
       <Boundary>
         <App call={call} />
       </Boundary>

@@ -154,7 +154,7 @@ const en: PanelWording = {
     manual: 'Manual',
     pages: {
       install: 'Installing',
-      commands: 'Commands in WeChat',
+      commands: 'Commands',
       configuration: 'Settings',
       panel: 'The panel',
       troubleshooting: 'Troubleshooting',
