@@ -27,7 +27,7 @@ export function Settings(shared: Shared): React.ReactNode {
   return (
     <div>
       {form.isBound && <p className="wq-caution">{words.bound}</p>}
-      {overview.phase === 'stopped' && <p className="wq-caution">{words.notRunning}</p>}
+      {!['running', 'starting'].includes(overview.phase) && <p className="wq-caution">{words.notRunning}</p>}
       {FIRST.flatMap((first) => form.fields.filter(({ key }) => key === first)).map(rowOf)}
       <details open={isUnfolded} onToggle={({ currentTarget }) => setUnfolded(currentTarget.open)}>
         <summary>{words.more}</summary>

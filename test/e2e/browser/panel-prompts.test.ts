@@ -12,7 +12,7 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   const rig = await startRig({ config: { language: 'en', permission: 'read-only' } })
   const { phone, model, wechat } = rig
   let page = await openGui(rig.dsh)
-  let { panel, button } = await openPanel(page)
+  const { panel, button } = await openPanel(page)
 
   // A new bot may not speak first, which is not the send limit.
   await sees(page, 'No messages yet')
@@ -76,9 +76,9 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   await page.close()
   await rig.restart()
   page = await openGui(rig.dsh)
-  ;({ panel } = await openPanel(page))
-  await panel.getByRole('switch', { name: 'Away', checked: true }).waitFor()
+  await openPanel(page)
+  await page.getByRole('switch', { name: 'Away', checked: true }).waitFor()
   phone.say('/back')
-  await panel.getByRole('switch', { name: 'Away', checked: false }).waitFor()
+  await page.getByRole('switch', { name: 'Away', checked: false }).waitFor()
   await page.close()
 })

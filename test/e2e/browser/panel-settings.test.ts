@@ -19,14 +19,16 @@ test.skipIf(noBrowser)('the form checks, asks, applies without interrupting, and
   const { request } = await begin(rig, 'slow')
 
   let page = await openGui(rig.dsh)
-  let { panel, button, tab, setting } = await openPanel(page)
+  let view = await openPanel(page)
+  const { panel, button } = view
+  const setting = (name: string) => view.setting(name)
   const type = async (name: string, text: string) => {
     await setting(name).getByRole('textbox').fill(text)
     await page.keyboard.press('Enter')
   }
   const says = (name: string, text: string | RegExp) => setting(name).getByText(text).waitFor()
   const answer = (name: string) => page.getByRole('alertdialog').getByRole('button', { name }).click()
-  await tab('Settings')
+  await view.tab('Settings')
   await says('Folder', 'Default')
   expect(await panel.locator('form label:visible').allInnerTexts()).toEqual([
     'Folder',
@@ -93,8 +95,8 @@ test.skipIf(noBrowser)('the form checks, asks, applies without interrupting, and
 
   await rig.restart()
   page = await openGui(rig.dsh)
-  ;({ panel, button, tab, setting } = await openPanel(page))
-  await tab('Settings')
+  view = await openPanel(page)
+  await view.tab('Settings')
   await says('Folder', 'Set here')
   expect(await setting('Folder').getByRole('textbox').inputValue()).toBe(folder)
 
