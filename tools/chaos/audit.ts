@@ -110,6 +110,9 @@ function endedInSilence({ tasks, deeds, seen }: Evidence, facts: Facts) {
   const { marks, claimUnlisted, endings, isAnswered, notices, shown } = facts
   // News that the agent got in the middle of a turn shares the end of that turn.
   const isSilent = (label: string) => endings(label) + notices(seen.heardIn.get(label) ?? '').length === 0
+  // So does a note that it had yet to read, if that turn is stopped.
+  const isStoppedAlong = (note: string) => notices(tasks[indexOf(note)]!.tag).some(({ type }) => type !== 'failed')
+  const notes = deeds.notes.filter((note) => isSilent(note) && !isStoppedAlong(note))
   const jobs = tasks
     .filter(({ kind, tag }) => kind === 'job' && isAnswered(tag))
     .map((task) => labelOf('job', task))
@@ -120,7 +123,7 @@ function endedInSilence({ tasks, deeds, seen }: Evidence, facts: Facts) {
   const retried = tasks.filter(({ tag }) => endings(tag) > 0 && endings(tag) <= shown(tag, 'retrying').length)
   return [
     ...jobs.sort((a, b) => hadOwnTurn(b) - hadOwnTurn(a)).slice(unnamed),
-    ...[...deeds.notes.filter(isSilent), ...retried.map(({ tag }) => tag)].filter((label) => !claimUnlisted(label)),
+    ...[...notes, ...retried.map(({ tag }) => tag)].filter((label) => !claimUnlisted(label)),
   ]
 }
 
