@@ -35,7 +35,7 @@ export function backgroundWork(ctx: Context, watch: SessionWatch): BackgroundWor
 }
 
 export function hasUnreadEnd(
-  { agent, pendingIds, stoppedSubagents }: SessionWatch,
+  { agent, current, pendingIds, stoppedSubagents }: SessionWatch,
   { kind, id }: BackgroundWork,
 ): boolean {
   if (!pendingIds || stoppedSubagents.has(id)) return false
@@ -44,7 +44,11 @@ export function hasUnreadEnd(
     textOf(content)
       .split(/[^\w-]+/)
       .includes(id)
-  return [...agent.inbox.nextTurn, ...agent.inbox.nextStep].some((news) => originOf([news]) === kind && isAbout(news))
+  // A turn that the news itself began has a record, which accounts for it.
+  const unlogged = current?.origin === 'wechat' ? current.claimed.filter(({ id }) => !current.seen.has(id)) : []
+  return [...agent.inbox.nextTurn, ...agent.inbox.nextStep, ...unlogged].some(
+    (news) => originOf([news]) === kind && isAbout(news),
+  )
 }
 
 export function stopBackgroundWork(ctx: Context, watch: SessionWatch): void {

@@ -26,6 +26,8 @@ export class LiveTurn {
   digest = new TurnDigest()
   /** The ids of the messages that the log shows in this turn. */
   readonly seen = new Set<string>()
+  /** What it has taken from the inbox, which the model may not have seen yet. */
+  readonly claimed: Message[] = []
   readonly ended = Promise.withResolvers<TurnResult>()
   /** Resolves when the session's next turn begins. */
   readonly succeeded = Promise.withResolvers<true>()
@@ -146,6 +148,7 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
   onClaim(message: Message): void {
     const turn = this.current
     if (!turn) return
+    turn.claimed.push(message)
     if (this.expectation?.claims(message, turn)) turn.origin = this.lastSpeaker = 'wechat'
     // A turn claims several messages in one go, and ours may be the last of them.
     if (!turn.origin && turn.openers.push(message) === 1) queueMicrotask(() => this.#classify(turn))

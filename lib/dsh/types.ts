@@ -107,7 +107,7 @@ export interface Conversation {
   /** The turns that the agent began by itself after this one, or without a number since DSH started. */
   agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]>
   backgroundWork(): BackgroundWork[]
-  /** Whether the news that this work has ended waits in the agent's inbox. */
+  /** Whether the news that this work has ended has come, and the agent has yet to read it. */
   hasUnreadEnd(work: BackgroundWork): boolean
   stopBackgroundWork(): void
   /** Resolves when all that was done to the session is on disk. */

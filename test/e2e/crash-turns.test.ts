@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
 import { retry } from '../support/chat.ts'
 import {
@@ -158,6 +159,27 @@ describe.concurrent('a job of which the agent will say nothing', () => {
 
     await rig.phone.waitFor(/No result will come:\n· the background command `until/)
     expect(await settle(rig)).toContain('Started.')
+  })
+
+  it('is told of if a crash came after a turn had taken the news and before the agent read it', async () => {
+    const rig = await startCrashRig({ plugins: [OBSTACLES] })
+    rig.model.on('build', JOB, 'Started.')
+    rig.model.on('ponder', hang())
+    await rig.start({ HOLD_TURN: '3' })
+    await rig.ask('build')
+    rig.phone.say('ponder')
+    const { sessionId } = await rig.model.waitFor('ponder')
+    writeFileSync(join(rig.workspace, 'done'), '')
+    await rig.until(async () => JSON.stringify(await rig.dsh.gui.history(sessionId)).includes('finished [status'))
+    const next = rig.phone.say('next')
+    rig.phone.say('/stop')
+    await rig.until(() => rig.states(next).includes('running'))
+    // The bridge looks at the job again after a second, which must change nothing and so leaves no sign to wait for.
+    await sleep(1500)
+    await rig.kill()
+    await rig.start()
+
+    await rig.phone.waitFor(/No result will come:\n· the background command `until/)
   })
 
   it('is told of if it ended during a turn that was then stopped, and is reported when asked', async () => {
