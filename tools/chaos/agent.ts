@@ -23,6 +23,8 @@ export interface Surroundings {
   effectsPath: string
   /** Differs from one DSH process to the next. */
   process(): number
+  /** Whether the turn that is carried on in this session is one that the agent began. A request does not show that. */
+  carriesOnOwnTurn(session: string): boolean
   /** The model has begun on a task. */
   onWorking(task: Task): void
   /** Resolves once the phone says that the task was stopped, or has failed. */
@@ -46,10 +48,10 @@ function answerTo(task: Task): string[] {
   return Array.from({ length: paragraphsOf(task) }, (_, n) => `(${task.tag} part ${n}) ${words}`)
 }
 
-/** The notes and finished jobs that no answer has mentioned yet. */
-function newsIn({ messages }: ModelRequest): string[] {
+/** The notes and finished jobs that no answer has mentioned yet, or only one that was cut off. */
+function newsIn({ messages }: ModelRequest, isOfThisTurn: (label: string) => boolean): string[] {
   const labelsBy = (role: string) => messages.filter((message) => message.role === role).flatMap(labelsOf)
-  const told = new Set(labelsBy('assistant'))
+  const told = new Set(labelsBy('assistant').filter((label) => !isOfThisTurn(label)))
   return [...new Set(labelsBy('user'))].filter((label) => /^(note|job)/.test(label) && !told.has(label))
 }
 
@@ -66,17 +68,20 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
   /** Records what is new in a request, and gives the task whose turn it is. A job or a note may have a turn alone. */
   function read({ prompts, sessionId, step }: ModelRequest, underWay: Task | undefined): Task | undefined {
     const labels = prompts.map((prompt) => labelsIn(prompt)[0] ?? '')
-    const isFirstSight = (at: number) => !places.has(`${sessionId} ${at} ${labels[at]}`)
-    const isNew = (at: number) => isFirstSight(at) || (step === 0 && at === labels.length - 1)
+    const firstSights = labels.map((label, at) => !places.has(`${sessionId} ${at} ${label}`))
+    const isNew = (at: number) => firstSights[at] || (step === 0 && at === labels.length - 1)
     const fresh = labels.filter((label, at) => label && isNew(at))
     labels.forEach((label, at) => places.add(`${sessionId} ${at} ${label}`))
     const person = taskOf(labels.find(Boolean))?.person
     for (const label of prompts.flatMap(labelsIn)) if (taskOf(label)?.person !== person) seen.strays.add(label)
 
-    // Without a label, the last prompt asks to carry on with what came before it.
-    const latest = labels.findLast(Boolean) ?? ''
-    const carriedOn = isTask(latest) ? latest : seen.heardIn.get(latest)
-    const tag = fresh.findLast(isTask) ?? (labels.at(-1) ? underWay?.tag : carriedOn)
+    // A prompt without a label asks to carry on with what came before it.
+    const carriedOn = () => {
+      const latest = labels.findLast(Boolean) ?? ''
+      return isTask(latest) || !around.carriesOnOwnTurn(sessionId) ? labels.findLast(isTask) : undefined
+    }
+    const asksToCarryOn = labels.some((label, at) => !label && (firstSights[at] || at === labels.length - 1))
+    const tag = fresh.findLast(isTask) ?? underWay?.tag ?? (asksToCarryOn ? carriedOn() : undefined)
     for (const label of fresh) {
       if (!label.startsWith('job')) seen.asked.push(label)
       if (!isTask(label)) seen.heardIn.set(label, tag)
@@ -133,15 +138,18 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
     const key = `${around.process()} ${sessionId}`
     const lastCall = request.messages.findLast(({ role }) => role === 'assistant')?.tool_calls
     // The call of a turn that was stopped never reaches the conversation, and gets no result.
-    const isBack = lastCall && (working.get(key)?.kind !== 'stop' || step > 0)
-    const underWay = isBack ? working.get(key) : undefined
+    const called = working.get(key)
+    const isBack = lastCall && (called?.kind !== 'stop' || JSON.stringify(lastCall).includes(called.tag))
+    const underWay = isBack ? called : undefined
     const task = read(request, underWay)
     const hasCalled = task === underWay && !(step === 0 && labelsIn(prompt).some(isTask))
     const next = task && nextStep(task, request, hasCalled)
     working.delete(key)
     if (task) around.onWorking(task)
     if (task && next?.calls) working.set(key, task)
-    const news = newsIn(request).map((label) => `(${label} part 0) Noted.`)
+    const latest = request.prompts.flatMap(labelsIn).at(-1)
+    const isOfThisTurn = (label: string) => (task ? seen.heardIn.get(label) === task.tag : label === latest)
+    const news = newsIn(request, isOfThisTurn).map((label) => `(${label} part 0) Noted.`)
     return next ?? { text: [...(task ? answerTo(task) : []), ...news].join('\n\n') || 'There is no task here.' }
   }
 

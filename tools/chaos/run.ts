@@ -73,6 +73,11 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   const agent = scriptedAgent(tasks, {
     effectsPath,
     process: () => rig.processes.length,
+    carriesOnOwnTurn: (session) =>
+      rig
+        .journal()
+        .findLast((line) => line.carryOn && line.session === session)
+        ?.id.startsWith('turn-'),
     onWorking: (task) => users[task.person]!.onWorking(task),
     noticed: (task) => users[task.person]!.noticed(task),
   })
