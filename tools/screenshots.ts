@@ -50,6 +50,7 @@ for (const language of ['en', 'zh'] as const) {
     const { panel, row } = await openPanel(page, scene.title)
     await panel.getByRole('region').getByRole('button').last().click({ trial: true })
     await row(new RegExp(scene.sum)).waitFor()
+    await panel.getByRole('heading').first().scrollIntoViewIfNeeded()
     await page.mouse.move(0, 0)
     await page
       .getByRole('dialog')
