@@ -25,6 +25,8 @@ export interface Surroundings {
   process(): number
   /** Whether the turn that is carried on in this session is one that the agent began. A request does not show that. */
   carriesOnOwnTurn(session: string): boolean
+  /** Whether the bridge has taken an answer with these words. A kill can make DSH forget one that it has. */
+  hasTaken(words: string): boolean
   /** The model has begun on a task. */
   onWorking(task: Task): void
   /** Resolves once the phone says that the task was stopped, or has failed. */
@@ -60,6 +62,7 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
   /** For each session of each process, the task whose tool call is out. */
   const working = new Map<string, Task>()
   const places = new Set<string>()
+  const said = new Set<string>()
   const taskOf = (label: string | undefined) => (label ? tasks[indexOf(label)] : undefined)
   const effect = (label: string) => `echo ${label} >> ${around.effectsPath}; echo "ran $((1+1))"`
   const askToRun = (label: string) =>
@@ -149,7 +152,10 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
     if (task && next?.calls) working.set(key, task)
     const latest = request.prompts.flatMap(labelsIn).at(-1)
     const isOfThisTurn = (label: string) => (task ? seen.heardIn.get(label) === task.tag : label === latest)
-    const news = newsIn(request, isOfThisTurn).map((label) => `(${label} part 0) Noted.`)
+    const news = newsIn(request, isOfThisTurn)
+      .map((label) => `(${label} part 0) Noted.`)
+      .filter((words) => !said.has(words) || !around.hasTaken(words))
+    if (!next) for (const words of news) said.add(words)
     return next ?? { text: [...(task ? answerTo(task) : []), ...news].join('\n\n') || 'There is no task here.' }
   }
 

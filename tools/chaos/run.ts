@@ -78,6 +78,7 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
         .journal()
         .findLast((line) => line.carryOn && line.session === session)
         ?.id.startsWith('turn-'),
+    hasTaken: (words) => rig.journal().some(({ out }) => out && JSON.stringify(out).includes(words)),
     onWorking: (task) => users[task.person]!.onWorking(task),
     noticed: (task) => users[task.person]!.noticed(task),
   })
