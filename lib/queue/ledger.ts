@@ -133,7 +133,8 @@ export class Ledger implements Projection<Saved> {
     if (isAnswer) state.answeredAt = Date.parse(entry.at)
     if (!state.lane.delete(record)) return
     if (record.arrival.kind === 'command' && !record.attempt) {
-      const behind = state.unanswered.filter(({ n, isPinned }) => n > record.arrival.n && !isPinned)
+      const requests = [...state.unanswered, ...[...state.lane].flatMap(({ retried }) => retried ?? [])]
+      const behind = requests.filter(({ n, isPinned }) => n > record.arrival.n && !isPinned)
       for (const request of behind) request.target = outcome.target ?? request.target
     } else if (outcome.state !== 'replied') {
       keepUnanswered(state.unanswered, record, outcome, wasRunning)

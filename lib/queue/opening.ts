@@ -61,7 +61,7 @@ export class Opening {
     const { conversations, ledger, recorder } = this.#setup
     const { arrival, redo, retried } = this.#lead
     const quoted = this.#records.find(({ session }) => session)?.session
-    const target = redo?.target ?? (quoted ? { session: quoted } : undefined)
+    const target = (retried ?? redo)?.target ?? (quoted ? { session: quoted } : undefined)
     const conversation = (this.conversation = await this.#wait(conversations.enter(arrival.from, target)))
     const [only, ...others] = this.#records.flatMap(materialsOf)
     const line = others.length === 0 && nativeLine(only?.text ?? '', conversation, conversations.isOwner(arrival.from))

@@ -40,7 +40,7 @@ export class Recorder {
   #targetAfter({ arrival, attempt, redo, retried, session }: MessageRecord, outcome: Outcome): Target | undefined {
     const { kind, from } = arrival
     if (kind === 'control' || kind === 'turn' || (outcome.state === 'replied' && kind !== 'command')) return undefined
-    const meant = attempt ? { session: attempt.session, cwd: attempt.cwd } : (redo ?? retried)?.target
+    const meant = attempt ? { session: attempt.session, cwd: attempt.cwd } : (retried ?? redo)?.target
     const isLost = outcome.state === 'failed' && isSessionLost(outcome.error.code)
     return (isLost ? undefined : (meant ?? (session ? { session } : undefined))) ?? this.#conversations.targetOf(from)
   }

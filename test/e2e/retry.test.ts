@@ -74,6 +74,22 @@ describe.concurrent('/retry', () => {
     expect(existsSync(join(rig.workspace, 'retried'))).toBe(true)
     expect((await turnFrom(rig, '回来了')).sessionId).toBe(elsewhere.sessionId)
   })
+
+  it('runs a request after the /new that was ahead of it, even if that still waited at the /retry', async () => {
+    const rig = await startRig(UNRATIONED)
+    const { model, phone } = rig
+    const done = gate()
+    model.on('装依赖', { before: done })
+    await begin(rig, '装依赖')
+    phone.say('/new')
+    phone.say('写周报')
+    await exchange(phone, '/queue', '2. 「写周报」')
+    await exchange(phone, '/cancel 2', '已取消')
+    await exchange(phone, '/retry', '1. 「写周报」')
+    await exchange(phone, '/retry 1', '🔁')
+    done.open()
+    expect((await model.waitFor('写周报')).prompts).toEqual(['写周报'])
+  })
 })
 
 describe.concurrent('work that has gone stale', () => {
