@@ -39,7 +39,7 @@ import { Logins } from './logins.ts'
 import { MessageActions } from './message-actions.ts'
 import { Notifier } from './notifier.ts'
 import { PeopleActions } from './people-actions.ts'
-import { View } from './view.ts'
+import { View, type GuestView } from './view.ts'
 
 export interface BridgeSetup {
   folder: string
@@ -110,6 +110,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const replies = new Replies({
     ...answers,
     outbox,
+    isGuest: (sender) => !conversations.isOwner(sender),
     currentId: (sender) => conversations.currentId(sender),
     typing: (sender) => links.of(sender).connection?.typing(sender, outbox.contextToken(sender)),
   })
@@ -156,12 +157,20 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const people = new PeopleActions({ access, accounts: setup.accounts, host, journal, log, queue, onChange: resume })
   const retry = (request: Unanswered): void => preparation.retry(request)
   const healthOf = (sender: string): Link['health'] => links.of(sender).health
-  const status = { catalog, conversations, wording, outbox, queue, background, journal, healthOf }
+  const cutOff = (): GuestView[] => view.cutOff()
+  const status = { catalog, conversations, wording, outbox, queue, background, journal, healthOf, cutOff }
   const runCommand = wireCommands({
     status,
     sessions: { catalog, conversations, wording, journal, queue, following },
     retries: { ledger, conversations, wording, enqueue: retry },
-    people: { access, conversations, journal, wording, setGuest: (id, isTrusted) => people.setGuest(id, isTrusted) },
+    people: {
+      access,
+      conversations,
+      journal,
+      wording,
+      cutOff,
+      setGuest: (id, isTrusted) => people.setGuest(id, isTrusted),
+    },
     staleAfterMs: config.staleAfterMs,
     consent,
   })

@@ -82,7 +82,7 @@ export class Logins {
     const notes = Promise.all([
       owner && access.noteOwner(owner, config.owner !== undefined),
       access.dropFormerGrants(),
-      ...guests.map(({ userId, name }) => access.setName(userId, name)),
+      ...guests.map(({ userId, name }) => access.noteName(userId, name)),
     ]).catch((error: unknown) => log.error('people not noted', error))
     await Promise.all([this.links.connect(accounts.current, guests, events), notes])
   }

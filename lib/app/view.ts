@@ -59,7 +59,7 @@ export class View {
     return {
       hasOwner: access.owner !== undefined,
       connection: links.owners.health,
-      guestsCutOff: this.guests().trusted.filter(isCutOff).length,
+      guestsCutOff: this.cutOff().length,
       diskFault: journal.fault?.code,
       keepAwakeFault: this.keepAwakeFault,
       journalGaps: journal.gaps.length,
@@ -116,12 +116,13 @@ export class View {
     }
   }
 
+  /** The guests who need a new scan. */
+  cutOff(): GuestView[] {
+    return this.guests().trusted.filter(({ connection }) => connection === 'logged-out' || connection === 'conflict')
+  }
+
   /** Whether the owner continues this desktop session from WeChat. */
   isBound(session: string): boolean {
     return this.#setup.conversations.isBound(session)
   }
-}
-
-function isCutOff({ connection }: GuestView): boolean {
-  return connection === 'logged-out' || connection === 'conflict'
 }

@@ -100,19 +100,16 @@ async function keep(account: Account, guest: string | undefined, readLine: ReadL
     if (!handOver && !guest && !names[userId]) throw new Error(say.unchanged)
   }
   const file = HandOver.of(folder, guest && !isOwner ? userId : undefined)
+  const known = (await askBridge()).guests.find(({ id, connection }) => id === userId && connection)
   await file.leave({ ...account, guest, handOver })
   const { health, guests } = await askBridge()
   const undecided = health.find(({ kind }) => kind === 'login-undecided')
   if (undecided && !isOwner && !guest) throw new Error(`${undecided.what}\n${undecided.next}`)
   const isWaiting = (await file.read()) !== undefined
   if (guest && isOwner) throw new Error(say.wasOwner)
-  print(
-    isWaiting
-      ? say.atNextStart
-      : guest
-        ? say.guestInForce(guests.find(({ id }) => id === userId)?.name ?? guest)
-        : say.inForce,
-  )
+  if (isWaiting) print(say.atNextStart)
+  else if (!guest) print(say.inForce)
+  else print(known ? say.wasGuest(known.name) : say.guestInForce(guests.find(({ id }) => id === userId)?.name ?? guest))
   return 0
 }
 

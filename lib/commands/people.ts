@@ -1,7 +1,7 @@
 import type { Journal } from '../journal/journal.ts'
 import { userIdIn, type Access } from '../people/access.ts'
 import type { Conversations } from '../people/conversations.ts'
-import { literal } from '../text/format.ts'
+import { lines, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 
@@ -10,6 +10,8 @@ export interface PeopleParts {
   conversations: Conversations
   journal: Journal
   wording: Wording
+  /** The guests who need a new scan. */
+  cutOff: () => { id: string; name: string }[]
   /** Admits a guest or revokes one, at once. Gives whether that changed anything. */
   setGuest: (id: string, isTrusted: boolean) => Promise<boolean>
 }
@@ -33,11 +35,24 @@ export async function changeTrust(
   return wording.guest[isChange ? 'distrusted' : 'notGuest'](literal(typed ? id : access.nameOf(id)))
 }
 
-export async function trustlist({ access, conversations, wording }: PeopleParts, { sender }: Call): Promise<string> {
+export async function trustlist(
+  { access, conversations, cutOff, wording }: PeopleParts,
+  { sender }: Call,
+): Promise<string> {
   const guests = access.guests()
   await conversations.update(sender, { listedGuests: guests })
-  return wording.guest.list(
-    guests.map((id) => ({ name: literal(access.nameOf(id)), hasFullTools: access.withFullTools().includes(id) })),
+  const ended = cutOff()
+  const list = wording.guest.list(
+    guests.map((id) => ({
+      name: literal(access.nameOf(id)),
+      hasFullTools: access.withFullTools().includes(id),
+      isCutOff: ended.some((guest) => guest.id === id),
+    })),
     access.refused.slice(-5).map(({ id }) => literal(id)),
   )
+  return lines(list, cutOffLine(ended, wording))
+}
+
+export function cutOffLine(guests: { name: string }[], wording: Wording): string | false {
+  return guests.length > 0 && wording.guest.cutOff(guests.map(({ name }) => literal(name)))
 }

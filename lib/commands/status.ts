@@ -9,6 +9,7 @@ import { describeTurn, nameOfWork } from '../replies/naming.ts'
 import { excerpt, lines, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { outboxStatus, type OutboxParts } from './outbox.ts'
+import { cutOffLine, type PeopleParts } from './people.ts'
 
 /** The most turns, and the most pieces of background work, that /status names. */
 const MOST_NAMED = 3
@@ -19,7 +20,7 @@ export interface ConversationParts {
   wording: Wording
 }
 
-export interface StatusParts extends ConversationParts, OutboxParts {
+export interface StatusParts extends ConversationParts, OutboxParts, Pick<PeopleParts, 'cutOff'> {
   queue: Queue
   background: Background
   journal: Pick<Journal, 'fault' | 'gaps'>
@@ -64,7 +65,7 @@ export async function conversationText(parts: ConversationParts, sender: string)
   return lines(
     (bound ? status.boundConversation(literal(excerpt(title ?? bound, 40))) : status.ownConversation) + context,
     facts?.model && status.fact(setting.model, facts.model.model),
-    facts?.cwd && status.fact(setting.cwd, literal(facts.cwd)),
+    conversations.isOwner(sender) && facts?.cwd && status.fact(setting.cwd, literal(facts.cwd)),
     facts?.permission && permissionLine(facts.permission, wording),
   )
 }
@@ -89,6 +90,7 @@ export async function statusText(parts: StatusParts, sender: string): Promise<st
     journal.fault && wording.notice.diskFault(journal.fault.code),
     journal.gaps.length > 0 && words.gaps,
     words.connection[health.state] + ('code' in health ? ` (${health.code})` : ''),
+    conversations.isOwner(sender) && cutOffLine(parts.cutOff(), wording),
     conversation,
   )
 }

@@ -126,6 +126,11 @@ export class Access {
     }))
   }
 
+  /** Takes a name from a login. A number after it stays, or they would turn into a namesake who has left. */
+  async noteName(id: string, name: string): Promise<void> {
+    if (!new Names(this.#file.value.names).isCalled(id, name)) await this.setName(id, name)
+  }
+
   setFullTools(id: string, isGiven: boolean): Promise<void> {
     return this.#file.update((state) => ({
       ...state,

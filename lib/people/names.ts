@@ -35,9 +35,15 @@ export class Names {
     return found.length === 1 ? found[0] : undefined
   }
 
+  /** Whether they are called `name`, be it with the number that `unique` once put after it. */
+  isCalled(id: string, name: string): boolean {
+    const present = this.#byId.get(id)
+    return present === name || present?.replace(/ \d+$/, '') === name
+  }
+
   /** `name`, with a number after it if someone other than `id` has it already. */
   unique(name: string, id: string): string {
-    const taken = new Set(Array.from(this.#byId, ([other, each]) => (other === id ? '' : plain(each))))
+    const taken = new Set([...this.#byId].flatMap(([other, each]) => (other === id ? [] : plain(each))))
     let candidate = name
     for (let number = 2; taken.has(plain(candidate)); number++) candidate = `${name} ${number}`
     return candidate

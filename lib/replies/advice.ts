@@ -53,14 +53,21 @@ const BY_MESSAGE: [RegExp, ErrorClass][] = [
   [/(invalid|incorrect|expired).{0,8}(api.?key|token)\b|(api.?key|密钥|令牌).{0,8}(invalid|无效|错误|过期)/i, 'AUTH'],
 ]
 
-/** `again` is what to send for another try. */
-export function adviceFor({ code, message }: Fault, again: string, { notice, native }: Wording): string {
+/** `again` is what to send for another try. A guest is not told to do what only the owner can. */
+export function adviceFor(
+  { code, message }: Fault,
+  again: string,
+  { guest, notice, native }: Wording,
+  isGuest = false,
+): string {
   if (code === 'TOOL_OUTCOME_UNKNOWN') return notice.toolOutcomeUnknown(clip(message, 400), again)
   if (code === 'FOLDER_MISSING') return notice.folderMissing(literal(message), again)
   if (code === 'COMMAND_REFUSED') return notice.commandRefused(translate(clip(message, 400), native))
   const opening = message.slice(0, 500)
   const worded = FROM_STATUS.test(code) ? BY_MESSAGE.find(([pattern]) => pattern.test(opening))?.[1] : undefined
   const errorClass = worded ?? BY_CODE[code] ?? code
+  if (isGuest && Object.hasOwn(guest.trouble, errorClass))
+    return guest.askOwner(guest.trouble[errorClass as keyof typeof guest.trouble], again)
   if (Object.hasOwn(notice.advice, errorClass)) return notice.advice[errorClass as ErrorClass](again)
   const detail = literal(message ? `${code}: ${excerpt(message, 160)}` : code)
   return REFUSAL.test(code) ? notice.requestRefused(detail) : notice.otherError(detail, again)

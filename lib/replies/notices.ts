@@ -12,6 +12,7 @@ export function noticeFor(
   failure: Failure,
   limits: Pick<Config, 'turnTimeoutMs' | 'turnMaxMs'>,
   wording: Wording,
+  isGuest = false,
 ): string {
   const { notice } = wording
   const subject = nameOf(records, wording)
@@ -21,7 +22,7 @@ export function noticeFor(
       return notice.stoppedAtDesktop(subject, again === '/retry' ? again : undefined)
     case 'failed':
       if (failure.error.code === 'UNSUPPORTED_MESSAGE') return notice.unsupported
-      return notice.failed(subject, adviceFor(failure.error, again, wording))
+      return notice.failed(subject, adviceFor(failure.error, again, wording, isGuest))
     case 'timeout':
       if (failure.stage === 'deliver') return notice.deliverTimeout(subject, again)
       if (failure.stage === 'turn') return notice.silenceTimeout(subject, limits.turnTimeoutMs, again)

@@ -21,6 +21,7 @@ const MOST_LISTED = 10
 export interface RepliesSetup extends AnswerSetup {
   config: Config
   outbox: Outbox
+  isGuest(sender: string): boolean
   /** The session that the sender's messages go to at present. */
   currentId(sender: string): string
   /** Shows "typing" until the returned function is called. */
@@ -64,7 +65,7 @@ export class Replies {
     const { config, wording } = this.#setup
     const [lead] = records
     if (!lead || outcome.state === 'replied') return {}
-    const text = noticeFor(records, outcome, config, wording)
+    const text = noticeFor(records, outcome, config, wording, this.#setup.isGuest(lead.arrival.from))
     const session = lead.arrival.kind === 'turn' ? lead.attempt?.session : undefined
     const isElsewhere = session !== undefined && session !== this.#setup.currentId(lead.arrival.from)
     const hint = isElsewhere && outcome.state !== 'stopped' ? `\n${wording.notice.quoteToReply}` : ''

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { describe, expect, test } from 'vitest'
 import { UNRATIONED } from '../support/chat.ts'
-import { call, gate, startRig } from '../support/e2e.ts'
+import { call, gate, httpError, startRig } from '../support/e2e.ts'
 import { cli, filesHolding, panelOf, startCli } from '../support/panel.ts'
 import { exchange, reportResults, turnFrom } from '../support/remote.ts'
 import { guestId } from '../support/rig.ts'
@@ -130,5 +130,47 @@ describe.concurrent('a login for each person', () => {
     expect(await exchange(ann, 'look around')).toContain('Error')
     expect(await logIn('Me', OWNER)).toEqual({ code: 1, output: expect.stringContaining('nobody was added') })
     expect(await rig.ask('/trustlist')).toBe('Guests:\n1. Bob\n2. Ann')
+  })
+
+  test('namesakes, scans by the wrong person, dead logins and removals are told as they are', async () => {
+    const rig = await startRig({
+      guests: ['Ann'],
+      wechat: UNRATIONED.wechat,
+      config: { ...UNRATIONED.config, language: 'en' },
+    })
+    const { model, wechat, guests } = rig
+    const panel = panelOf(rig)
+    const scanner = async () => (await panel.overview()).guests!.scan!.scanner
+    await turnFrom(rig, 'hello', guests.Ann)
+    await panel.addGuest('Bob', ANN)
+    expect(await scanner()).toEqual({ name: 'Ann', isNew: false })
+    const run = await startCli(rig.home, ['login', '--guest', 'Bob', '--base-url', wechat.baseUrl])
+    await run.prints('https://')
+    await wechat.scanner.confirm({ as: ANN })
+    await run.prints('That was Ann, who is a guest already')
+    await panel.addGuest('Ann', BOB)
+    expect(await scanner()).toEqual({ name: 'Ann 2', isNew: true })
+    await panel.call({ action: 'rename', user: ANN, name: 'Mum' })
+    await panel.call({ action: 'restart' })
+    expect(await rig.ask('/trustlist')).toBe('Guests:\n1. Mum\n2. Ann 2')
+
+    model.on('costly', httpError(402))
+    expect(await exchange(guests.Ann, 'costly')).toContain('Tell the person who added you')
+    expect(await rig.ask('costly')).not.toContain('who added you')
+
+    wechat.rebind(BOB)
+    await panel.headline('guest-login')
+    expect(await rig.ask('/trustlist')).toContain('1. Mum\n2. Ann 2 (login ended)')
+    expect(await rig.ask('/status')).toContain('The login has ended for Ann 2.')
+    expect(await exchange(guests.Ann, '/status')).not.toMatch(/Ann 2|wechat-guest/)
+
+    // No panel is looking when the link that was sent before the removal is opened.
+    await panel.call({ action: 'login', guest: 'Ann 2' })
+    await panel.shows((now) => now.guests!.scan?.step === 'scan')
+    await rig.ask('/distrust Ann 2')
+    const { token } = await wechat.scanner.confirm({ as: BOB })
+    await turnFrom(rig, 'meanwhile')
+    await rig.restart()
+    expect([await rig.ask('/trustlist'), filesHolding(rig.home, token)]).toEqual(['Guests:\n1. Mum', []])
   })
 })

@@ -13,7 +13,7 @@ async function deadLogin() {
   const control: any = {
     config: { baseUrl: wechat.baseUrl },
     accounts: { current: wechat.account, state: 'stored' },
-    bridge: { view: { vitals: () => ({ connection }) } },
+    bridge: { view: { guests: () => ({ trusted: [] }), vitals: () => ({ connection }) } },
   }
   const log: any = { warn: vi.fn() }
   const scan = new Scan(control, log)

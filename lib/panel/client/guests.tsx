@@ -15,10 +15,11 @@ const LEVELS = {
   conflict: 'bad',
 } as const
 
-export function Guests({ overview: { guests }, act }: Shared): React.ReactNode {
+export function Guests({ overview: { guests, login }, act }: Shared): React.ReactNode {
   const { panel } = pageWords()
   const words = panel.guests
   if (!guests) return <p className="wq-empty">{panel.refusal['not-running']}</p>
+  if (!login.owner) return <p className="wq-empty">{words.noOwner}</p>
   const { scan, trusted, former, refused } = guests
   return (
     <>

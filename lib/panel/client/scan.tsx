@@ -14,7 +14,6 @@ export function Scan({ view, isNeeded, act }: { view: ScanView; isNeeded: boolea
   const ofGuest = guest !== undefined
   const isOver = step === 'failed' || step === 'already-bound' || taken !== undefined
   const guestsPrompt = ofGuest && step === 'scan' ? panel.guests.codeFor(guest) : undefined
-  const outcome = taken && taken !== 'undecided' ? panel.guests.taken[taken] : undefined
   return (
     <div className="wq-card wq-scan">
       {!isOver && (
@@ -24,7 +23,7 @@ export function Scan({ view, isNeeded, act }: { view: ScanView; isNeeded: boolea
       )}
       <div className="wq-grow wq-stack">
         <div aria-live="polite">
-          <strong>{outcome ?? guestsPrompt ?? prompt}</strong>
+          <strong>{outcomeOf(view) ?? guestsPrompt ?? prompt}</strong>
           {warning && <p className="wq-bad">{warning}</p>}
         </div>
         {(step === 'scan' || step === 'requesting') && (
@@ -58,6 +57,13 @@ export function Scan({ view, isNeeded, act }: { view: ScanView; isNeeded: boolea
       </div>
     </div>
   )
+}
+
+function outcomeOf({ guest = '', taken, scanner }: ScanView): string | undefined {
+  const words = pageWords().panel.guests.taken
+  if (!scanner) return taken === 'owner' || taken === 'anonymous' ? words[taken] : undefined
+  if (scanner.isNew) return words.added(scanner.name)
+  return scanner.name === guest ? words.renewed(guest) : words.otherGuest(scanner.name, guest)
 }
 
 function Forward({ link }: { link: string }): React.ReactNode {

@@ -36,6 +36,8 @@ const zh = {
     noInput: '需要输入手机上的数字，但输入已经结束。',
     inForce: '微信桥已经用上新的登录。现在可以在微信里给机器人发消息了。',
     guestInForce: (name: string): string => `${name} 已成为访客。请对方给微信里新出现的机器人发一条消息。`,
+    wasGuest: (name: string): string =>
+      `扫码的是已有的访客 ${name}，所以没有添加新访客，只更新了登录。请对方给微信里新出现的机器人发一条消息。`,
     badName: '--guest 的名字最多 24 个字，不能为空、不能全是数字，也不能含 @。',
     anonymous: '微信没有告知扫码的是谁，所以没有添加访客。请再试一次。',
     wasOwner: '扫码的是机主本人，所以没有添加访客，只更新了机主的登录。',
@@ -109,6 +111,8 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
     noInput: 'The digits on the phone are needed, but the input has ended.',
     inForce: 'The bridge is using the new login. Write to the bot in WeChat.',
     guestInForce: (name) => `${name} is now a guest. Ask them to write to the bot that has appeared in their WeChat.`,
+    wasGuest: (name) =>
+      `That was ${name}, who is a guest already, so their login was renewed and nobody was added. Ask them to write to the bot that has appeared in their WeChat.`,
     badName: 'The name after --guest has 1 to 24 characters. It cannot be a number or hold an @.',
     anonymous: 'WeChat did not say who scanned, so nobody was added. Try again.',
     wasOwner: 'That was the owner’s own WeChat, so their login was renewed and nobody was added.',

@@ -35,12 +35,16 @@ export const zh = {
     nameExample: '名字，如：妈妈',
     add: '添加访客',
     codeFor: (name: string): string => `请 ${name} 用自己的微信扫码`,
-    forward: '对方不在身边？把链接发给对方，在微信里打开。链接几分钟内有效，谁先打开谁就成为访客。',
+    forward:
+      '对方不在身边？把链接发给对方，在微信里打开。链接几分钟内有效，谁先打开谁就成为访客。等对方加入后再添加下一位，否则这个链接会失效。',
     link: '登录链接',
     copy: '复制链接',
     copied: '已复制',
     taken: {
-      guest: '已添加。请对方给微信里新出现的机器人发一条消息。',
+      added: (name: string): string => `已添加 ${name}。请对方给微信里新出现的机器人发一条消息。`,
+      renewed: (name: string): string => `${name} 已重新登录。请对方给微信里新出现的机器人发一条消息。`,
+      otherGuest: (name: string, meant: string): string =>
+        `扫码的是 ${name}，不是 ${meant}。${name} 今后要用微信里新出现的机器人；请给 ${meant} 重新获取二维码。`,
       owner: '扫码的是你自己，所以没有添加访客，只更新了你的登录。请让对方用自己的微信扫码。',
       anonymous: '微信没有告知扫码的是谁，所以没有添加访客。请再试一次。',
     },
@@ -48,6 +52,7 @@ export const zh = {
     former: '已移除，记录仍在',
     refused: '最近被拒绝的发送者',
     none: '没有',
+    noOwner: '机主登录后才能查看和添加访客。已有的访客会保留，到时不用重新扫码。',
     connection: {
       none: '尚未扫码',
       connecting: '正在连接',
@@ -126,12 +131,15 @@ export const en: typeof zh = {
     add: 'Add a person',
     codeFor: (name) => `Have ${name} scan this with their own WeChat`,
     forward:
-      'Not with you? Send them the link to open in WeChat. It lasts a few minutes, and whoever opens it first becomes the guest.',
+      'Not with you? Send them the link to open in WeChat. It lasts a few minutes, and whoever opens it first becomes the guest. Adding the next person ends it, so wait until they have joined.',
     link: 'Login link',
     copy: 'Copy the link',
     copied: 'Copied',
     taken: {
-      guest: 'Added. Ask them to write to the bot that has appeared in their WeChat.',
+      added: (name) => `Added ${name}. Ask them to write to the bot that has appeared in their WeChat.`,
+      renewed: (name) => `${name} is logged in again. Ask them to write to the bot that has appeared in their WeChat.`,
+      otherGuest: (name, meant) =>
+        `That was ${name}, not ${meant}. ${name} must now use the bot that has appeared in their WeChat. Get a new code for ${meant}.`,
       owner: 'That was your own WeChat, so your login was renewed and nobody was added. Have them scan with theirs.',
       anonymous: 'WeChat did not say who scanned, so nobody was added. Try again.',
     },
@@ -139,6 +147,7 @@ export const en: typeof zh = {
     former: 'Removed, but not erased',
     refused: 'Recently refused',
     none: 'None',
+    noOwner: 'Guests are shown and added once the owner has logged in. Those you have are kept, and need no new scan.',
     connection: {
       none: 'Has not scanned a code',
       connecting: 'Connecting',

@@ -3,6 +3,7 @@ import { lines, numbered } from '../format.ts'
 interface Listed {
   name: string
   hasFullTools: boolean
+  isCutOff: boolean
 }
 
 export const zh = {
@@ -22,11 +23,29 @@ export const zh = {
         guests.length > 0
           ? lines(
               '访客：',
-              numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? '（全部工具）' : ''))),
+              numbered(
+                guests.map(
+                  ({ name, hasFullTools, isCutOff }) =>
+                    name + (hasFullTools ? '（全部工具）' : '') + (isCutOff ? '（登录已失效）' : ''),
+                ),
+              ),
             )
-          : '还没有访客。',
+          : '还没有访客。要添加，请在电脑上打开面板的「访客」。',
         refused.length > 0 && lines('\n最近被拒绝的人：', ...refused),
       ),
+    /** The classes of error that only the owner can mend. */
+    trouble: {
+      QUOTA: '模型账户余额不足',
+      AUTH: '模型的 API Key 无效',
+      MISSING_CREDENTIAL: '还没有设置模型的 API Key',
+      SIGN_IN: 'DSH 的账号已退出登录',
+      TRANSPORT: '电脑连不上模型服务',
+      BLOCKED: '它被 DSH 或某个插件拦下了',
+      ENOSPC: '电脑的磁盘满了',
+    },
+    askOwner: (trouble: string, again: string): string => `${trouble}。请告诉添加你的人，等对方处理好再发 ${again}。`,
+    cutOff: (names: string[]): string =>
+      `⚠️ ${names.join('、')} 的登录已失效。请在电脑上打开面板的「访客」，让对方重新扫码。`,
     handedOver:
       '这台电脑上的微信桥已移交给另一个微信账号。这个机器人不会再回复，你的消息记录和附件将从那台电脑上清除。',
     ownerChanged: '这台电脑上的微信桥换了机主，这个机器人不会再回复。想继续使用，请让新的机主添加你。',
@@ -52,11 +71,29 @@ export const en: typeof zh = {
         guests.length > 0
           ? lines(
               'Guests:',
-              numbered(guests.map(({ name, hasFullTools }) => name + (hasFullTools ? ' (full tools)' : ''))),
+              numbered(
+                guests.map(
+                  ({ name, hasFullTools, isCutOff }) =>
+                    name + (hasFullTools ? ' (full tools)' : '') + (isCutOff ? ' (login ended)' : ''),
+                ),
+              ),
             )
-          : 'There are no guests.',
+          : 'There are no guests. To add one, open Guests in the panel.',
         refused.length > 0 && lines('\nRecently refused:', ...refused),
       ),
+    trouble: {
+      QUOTA: 'The model account has run out of credit',
+      AUTH: 'The model’s API key is not valid',
+      MISSING_CREDENTIAL: 'No API key is set for the model',
+      SIGN_IN: 'DSH’s account is signed out',
+      TRANSPORT: 'The computer cannot reach the model service',
+      BLOCKED: 'DSH or one of its plugins blocked it',
+      ENOSPC: 'The computer’s disk is full',
+    },
+    askOwner: (trouble, again) =>
+      `${trouble}. Tell the person who added you, and send ${again} once they have seen to it.`,
+    cutOff: (names) =>
+      `⚠️ The login has ended for ${names.join(', ')}. Open Guests in the panel, and have them scan again.`,
     handedOver:
       'The bridge has been handed over to another WeChat account. This bot will not answer any more, and your history and attachments are being erased from that computer.',
     ownerChanged: 'The bridge has a new owner, and this bot will not answer any more. To go on, ask them to add you.',

@@ -45,7 +45,7 @@ describe.skipIf(noBrowser)('people in the panel', () => {
     await panel.getByRole('textbox', { name: 'Digits on the phone' }).fill('123456')
     await page.keyboard.press('Enter')
     await wechat.scanner.confirm({ as: MUM })
-    await sees(page, 'Added. Ask them')
+    await sees(page, 'Added <b>妈妈</b>. Ask them')
     await button('Close').click()
     await turnFrom(rig, 'private words', wechat.phoneOf(MUM))
     await button('Rename').click()
