@@ -19,6 +19,8 @@ import { classify, type Intent, type Situation } from './classify.ts'
 
 /** On a first poll, what is older than this is history that the server replays. */
 const HISTORY_AGE_MS = 10 * 60_000
+/** A batch that takes longer than this was interrupted by sleep, which adds to the age of its remaining messages. */
+const SLEEP_MS = 5000
 const COMMAND_DEADLINE_MS = 30_000
 /** A sender's further messages are refused, each with a notice, while this many wait. */
 const MOST_WAITING = 2000
@@ -59,7 +61,10 @@ export class Intake {
     const { journal, ledger } = this.#setup
     if (first) this.#historyBefore.set(bot, Date.now() - HISTORY_AGE_MS)
     const history: MessageRecord[] = []
-    for (const { raw, lagMs } of messages) {
+    const begunAt = Date.now()
+    for (const { raw, lagMs: lagAtPollMs } of messages) {
+      const pauseMs = Date.now() - begunAt
+      const lagMs = lagAtPollMs + (pauseMs > SLEEP_MS ? pauseMs : 0)
       const message = this.#admit(raw, bot)
       const id = message && this.#newId(message, bot)
       if (!message || !id) continue
