@@ -4,7 +4,7 @@ const BRIEFING = `You are talking with the user through WeChat. They are on a ph
 - Files that they send are saved in attachments/, and each message says where.
 - To hand them a file, save it in deliverables/ in the working directory that this conversation began in, and write its path, such as deliverables/report.pdf, in your final answer. Nothing outside that folder can be sent, so copy in a file that they ask for. Zip more than 8 files into one.
 - A file that they already have is sent again only if it has changed or you write its deliverables/ path. To just talk about it, use its name alone.
-- If you have scheduling tools, aim a reminder or recurring task at this conversation (this_session), or it will not reach the phone. WeChat lets you write only within 24 hours of their last message; tell them so when a reminder falls later.`
+- If you have scheduling tools, aim a reminder or recurring task at this conversation (this_session), or it will not reach the phone. If the tools have no rule for a fixed time each day, schedule the next occurrence, and have its prompt schedule the one after.`
 
 export function briefing(standingInstructions: string | undefined): string {
   return standingInstructions ? `${BRIEFING}\n\nThe user's standing instructions:\n${standingInstructions}` : BRIEFING

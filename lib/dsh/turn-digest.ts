@@ -40,8 +40,9 @@ export class TurnDigest {
   /** The tool calls of the latest step; those of earlier steps have ended. */
   #calls: Call[] = []
   #knownOutcomes = 0
+  #scheduledUntil: number | undefined
 
-  add({ type, data }: SessionEvent): void {
+  add({ type, time, data }: SessionEvent): void {
     switch (type) {
       case 'step/start':
         this.step = { kind: 'thinking' }
@@ -56,6 +57,9 @@ export class TurnDigest {
         break
       case 'tool/call':
         this.#calls.push(data as Call)
+        if ((data as Call).name === 'schedule_create') {
+          this.#scheduledUntil = Math.max(this.#scheduledUntil ?? 0, lastDueOf(data as Call, time))
+        }
         this.step = { kind: 'tool', name: (data as Call).name, description: descriptionOf(data as Call) }
         break
       case 'todo/write':
@@ -88,6 +92,7 @@ export class TurnDigest {
         text: this.#answers.join('\n\n') || this.#narration,
         truncated: kind === 'max-tokens',
         presented: this.#presented,
+        ...(this.#scheduledUntil && { scheduledUntil: this.#scheduledUntil }),
       }
     }
     if (reason?.reason?.endsWith('/signed-out')) {
@@ -141,6 +146,14 @@ function argumentsOf(call: Call): Record<string, unknown> {
 function descriptionOf(call: Call): string | undefined {
   const { description } = argumentsOf(call)
   return typeof description === 'string' ? description : undefined
+}
+
+/** When a task that is scheduled by this call is last due. One that recurs has no such time. */
+function lastDueOf(call: Call, calledAt: number): number {
+  const { after_seconds: seconds, at } = argumentsOf(call)
+  if (typeof seconds === 'number') return calledAt + seconds * 1000
+  const text = v.is(v.object({ date: v.string(), time: v.string() }), at) ? `${at.date}T${at.time}` : at
+  return (typeof text === 'string' && Date.parse(text)) || Infinity
 }
 
 /** What a tool call acts on: its command or path, else all its arguments. */

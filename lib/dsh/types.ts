@@ -24,6 +24,8 @@ export interface Answer {
   truncated: boolean
   /** Paths that the agent named with DSH's `present` tool. */
   presented: string[]
+  /** The latest time at which something that the turn has scheduled falls due. */
+  scheduledUntil?: number
 }
 
 export type FinalResult =

@@ -3,6 +3,7 @@ import type { Reply } from '../journal/entries.ts'
 import type { Outcome } from '../journal/message-entries.ts'
 import { materialsOf, writtenAt, type MessageRecord } from '../journal/records.ts'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
+import { DAY_MS } from '../outbox/budget.ts'
 import { enclose, type Outbox } from '../outbox/outbox.ts'
 import type { Answer, ImageProblem } from '../dsh/types.ts'
 import { excerpt, literal } from '../text/format.ts'
@@ -46,12 +47,15 @@ export class Replies {
 
   async answer({ records: [lead], session, cwd, title, imageProblem }: FinishedTurn, answer: Answer): Promise<Reply> {
     const { notice, native, answer: words } = this.#setup.wording
-    const { from: to, kind, origin } = lead.arrival
+    const { from: to, kind, origin, watched } = lead.arrival
     if (!answer.text && kind === 'turn' && origin !== 'desktop') return {}
     const heading = title && notice.fromDesktop(literal(excerpt(title, 40)))
     const said = lead.attempt?.native ? translate(answer.text, native) : answer.text
+    // When the user last wrote is not known here for a turn that no message began.
+    const windowEnd = kind === 'turn' ? Date.now() : writtenAt(lead) + DAY_MS
     const notes = [
       imageProblem && notice.unseenImages[imageProblem],
+      !watched && (answer.scheduledUntil ?? 0) > windowEnd && notice.beyondWindow,
       session !== undefined && session !== this.#setup.currentId(to) && notice.quoteToReply,
     ].filter(Boolean)
     const text =

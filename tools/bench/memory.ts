@@ -74,8 +74,8 @@ export async function idle(): Promise<Row[]> {
     {
       measure: 'Idle: timers that go off in a minute',
       result: String(fired() - before),
-      target: '0',
-      isMet: fired() === before,
+      target: '≤ 61, the watch for sleep',
+      isMet: fired() - before <= 61,
     },
   ]
 }

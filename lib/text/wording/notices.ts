@@ -106,6 +106,8 @@ export const zh = {
         `${isElsewhere ? '引用这条消息，' : ''}发“汇报结果”让智能体汇报。`,
       ),
     quoteToReply: '（来自另一个对话，回复时请引用这条消息。）',
+    beyondWindow:
+      '（微信只允许机器人在你上次发消息后的 24 小时内说话。想准时收到提醒，请每天发一次 /状态；否则要等你再发消息时补上。）',
     abandoned: '原来的对话没有响应，已换成新对话。原对话还可以在电脑上查看。',
     archived: '原来的对话已归档，已换成新对话。',
     fromDesktop: (title: string): string => `💻 ${title}`,
@@ -229,6 +231,8 @@ export const en: typeof zh = {
         `${isElsewhere ? 'Quote this message and send' : 'Send'} “report” for the result.`,
       ),
     quoteToReply: '(From another conversation: quote this message to reply there.)',
+    beyondWindow:
+      '(WeChat lets the bot write only within 24 hours of your last message. To get this on time, send /status once a day; otherwise it comes when you next write.)',
     abandoned: 'The conversation stopped responding, so a new one has begun. The old one is still on the computer.',
     archived: 'The conversation was archived, so a new one has begun.',
     fromDesktop: (title) => `💻 ${title}`,
