@@ -15,7 +15,7 @@ const COPY_CHUNK = 2 ** 18
 export interface SkippedFile {
   name: string
   source: string
-  reason: 'too-large' | 'empty' | 'unreadable' | 'not-deliverable'
+  reason: 'too-large' | 'empty' | 'unreadable' | 'missing' | 'not-deliverable'
 }
 
 export interface Deliverables {
@@ -127,7 +127,9 @@ export async function collectDeliverables(request: CollectRequest): Promise<Deli
     if (isInside) seen.add(real)
 
     const name = basename(source)
-    const outcome = isInside ? await snapshot(real, request) : 'not-deliverable'
+    // Whether a file elsewhere exists is not given away.
+    const isGone = real === undefined && named.has(source) && isWithin(resolve(request.cwd, FOLDER), source)
+    const outcome = isInside ? await snapshot(real, request) : isGone ? 'missing' : 'not-deliverable'
     if (typeof outcome !== 'string') result.files.push({ name, source, ...outcome })
     else if (outcome !== 'not-deliverable' || named.has(source)) result.skipped.push({ name, source, reason: outcome })
   }

@@ -69,12 +69,17 @@ it('lets nothing else out, and says so only of named paths', async () => {
   await link('deliverables/out.md', 'SOUL.md')
   await link('deliverables/up', '.')
   const named = ['SOUL.md', 'deliverables/out.md', 'deliverables/up/SOUL.md', 'deliverables-old/b.txt']
-  named.push('deliverables/sub', 'deliverables/missing', 'deliverables/\0')
-  expect(await collect(`${named.join(' ')} deliverables/../SOUL.md`)).toEqual(NOTHING)
+  named.push('deliverables/sub', 'missing-elsewhere')
+  const absent = ['deliverables/missing', 'deliverables/\0']
+  expect(await collect(`${[...named, ...absent].join(' ')} deliverables/../SOUL.md`)).toEqual(NOTHING)
 
-  const result = await collect('', { named })
+  const result = await collect('', { named: [...named, ...absent] })
   expect(result.files).toEqual([])
-  expect(result.skipped.map(({ reason }) => reason)).toEqual(named.map(() => 'not-deliverable'))
+  expect(result.skipped.map(({ reason }) => reason)).toEqual([
+    ...named.map(() => 'not-deliverable'),
+    'missing',
+    'missing',
+  ])
 })
 
 it('sends nothing if the folder is missing or is a link', async () => {
