@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { OutgoingFile } from '../journal/outbox-entries.ts'
+import type { Outgoing, OutgoingFile } from '../journal/outbox-entries.ts'
 import type { Letter } from '../outbox/outbox.ts'
 import { snapshotFolder } from '../outbox/snapshots.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
@@ -14,6 +14,12 @@ import { CONNECTION_TEST } from '../text/wording/panel-test.ts'
 const PICTURE =
   'iVBORw0KGgoAAAANSUhEUgAAAKAAAACgAQMAAACxAfVuAAAABlBMVEUHoFD///8D9j9RAAABGElEQVR42u2VMY7CQAxFJ0oROi6wUjjJ5ip7k+RocBOkvUA6UqCY2CgSfL+CZouVxh1PI/vF9gyl1KhR4z/EieAPwSuwhmBLsCN4JNgTHAiOBA1gQ7Al2BE8EuwJDgRHggawIdgS7MzOoGkTaBpprqR5f/k17ZrLCzzvmnPaC9GcSXMhzTtprqRpoFmeud41S1QVzediaDfjiHYzkmk3o6x2MwS1m3FGNEtkE83idVUzNiMN3Q+loXu6NHQvnIbuimnofko1I59qeuWLarrjb9rN7WtueTfNY0r7Znk3h42tsMOqGaKqGaKqGaL5Cm2icIWMrtD48RXqs6aLLvTOzB++SA1o7muvovRsfxP8Inio/4Y1avx9PADvEeOPNfjKPQAAAABJRU5ErkJggg=='
 
+/** Whether it is a part of a test, also of one from before a restart. */
+export function isTestSample({ message, text, file }: Outgoing): boolean {
+  if (file) return file.source === ''
+  return message === undefined && Object.values(CONNECTION_TEST).some(({ sample }) => sample.text === text)
+}
+
 /** A formatted text, a picture and a file, in that order. */
 export async function connectionTest(folder: string, to: string, language: Language): Promise<Letter> {
   const words = CONNECTION_TEST[language].sample
@@ -21,7 +27,7 @@ export async function connectionTest(folder: string, to: string, language: Langu
   const snapshot = async (name: string, bytes: Buffer): Promise<OutgoingFile> => {
     const path = join(snapshotFolder(folder), randomUUID())
     await writeFile(path, bytes, { mode: 0o600, flush: true })
-    return { name, path, source: name, size: bytes.length }
+    return { name, path, source: '', size: bytes.length }
   }
   const files = [
     await snapshot(`${words.name}.png`, Buffer.from(PICTURE, 'base64')),

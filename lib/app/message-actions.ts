@@ -10,7 +10,7 @@ import { packParcel, type AnswerSetup } from '../replies/answers.ts'
 import type { Trace } from '../report/trace.ts'
 import type { Language } from '../text/wording/index.ts'
 import { Refused } from './refused.ts'
-import { connectionTest } from './connection-test.ts'
+import { connectionTest, isTestSample } from './connection-test.ts'
 
 export interface MessageActionsSetup {
   answers: AnswerSetup
@@ -78,6 +78,8 @@ export class MessageActions {
     const { owner } = access
     if (!owner) throw new Refused('no-owner')
     if (this.#testItems.some(({ key, aside }) => !aside && mailboxes.of(owner).items.has(key))) return
+    // What an earlier test could not deliver would be reported as missing even after this one has passed.
+    outbox.dropUndelivered(owner, isTestSample)
     this.#testItems = outbox.post(await connectionTest(answers.folder, owner, language))
   }
 

@@ -21,7 +21,7 @@ export interface OutgoingFile {
   name: string
   /** The snapshot that is sent. */
   path: string
-  /** Where the agent left it. */
+  /** Where the agent left it. Empty for a sample of the connection test. */
   source: string
   size: number
 }

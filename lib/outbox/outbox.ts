@@ -6,6 +6,7 @@ import { countAnswers, isAnswer, isPassing, isUnconfirmed, refTo, type Item } fr
 import { add, emptyMailbox, itemsOf, keptItems, type Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
 import { Senders } from './senders.ts'
+import { removeSnapshot } from './snapshots.ts'
 
 /** Why something has not been sent. */
 export type Obstacle = Hold['reason'] | 'rationed' | 'network' | 'disk'
@@ -130,6 +131,16 @@ export class Outbox {
       return item.message === message && (isUndelivered || item.aside)
     })
     return this.#record('resend', to, items)
+  }
+
+  /** Lets go of those that match, among all that is set aside or could be resent. */
+  dropUndelivered(to: string, matches: (item: Item) => boolean): void {
+    const mailbox = this.#mailbox(to)
+    const items = keptItems(mailbox).filter(
+      (item) => (item.aside || mailbox.undelivered.has(item.key)) && matches(item),
+    )
+    this.#record('withdraw', to, items)
+    for (const { file } of items) if (file) removeSnapshot(this.#setup, file)
   }
 
   contextToken(to: string): string | undefined {

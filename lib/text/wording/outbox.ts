@@ -12,7 +12,7 @@ export const zh = {
     budgetSpent: '（微信不让机器人连发太多条。要看后面的内容，请发 /next。）',
     partSetAside: '⚠️ 有一段回复被微信拒收，已先跳过。发 /next 再试，或在电脑上的 DSH 里查看全文。',
     fileNotSent: (name: string, source: string): string =>
-      `⚠️ 文件 ${name} 没能发到微信，发 /resend 再试。它在电脑上：${source}`,
+      `⚠️ 文件 ${name} 没能发到微信，发 /resend 再试。${source && `它在电脑上：${source}`}`,
     fullTextFollows: '（内容较长，全文见随后的文件。）',
     fullTextName: '完整回复.txt',
     fullTextNotSent: '⚠️ 全文的文件没能发到微信，剩下的内容改为分条发送。',
@@ -34,7 +34,7 @@ export const en: typeof zh = {
     partSetAside:
       '⚠️ WeChat refused part of an answer, so it was set aside. Send /next to try again, or read it in DSH on the computer.',
     fileNotSent: (name, source) =>
-      `⚠️ ${name} could not be sent to WeChat. Send /resend to try again. It is on the computer at ${source}`,
+      `⚠️ ${name} could not be sent to WeChat. Send /resend to try again.${source && ` It is on the computer at ${source}`}`,
     fullTextFollows: '(The full text follows as a file.)',
     fullTextName: 'full-answer.txt',
     fullTextNotSent: '⚠️ The file with the full text could not be sent, so the rest follows as messages.',
