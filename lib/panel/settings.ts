@@ -15,6 +15,7 @@ import { faultOf } from '../store/errors.ts'
 import { unlessMissing } from '../store/files.ts'
 import { WORDING, type Language } from '../text/wording/index.ts'
 import { SETTINGS_FORM } from '../text/wording/panel-settings.ts'
+import { fromUnit, inUnit } from './amounts.ts'
 
 /** `enabled` has the Start and Stop buttons, and the provider is chosen with the model. */
 export type FieldKey = Exclude<Key, 'enabled' | 'provider'>
@@ -187,21 +188,6 @@ function allowedFor(key: FieldKey, language: Language): string {
 
 function modelName({ provider, model }: ModelChoice): string {
   return `${provider}/${model}`
-}
-
-function inUnit(value: number, unit: keyof typeof UNITS): number {
-  return UNITS[unit] === 1 ? value : Number((value / UNITS[unit]).toPrecision(6))
-}
-
-/** A Chinese keyboard gives `。` for the decimal point. */
-function fromUnit(typed: string, unit: keyof typeof UNITS): number {
-  const digits = typed
-    .normalize('NFKC')
-    .trim()
-    .replace('。', '.')
-    .replace(/,(?=\d{3}\b)/g, '')
-  if (!/^\d*\.?\d+$/.test(digits)) return NaN
-  return UNITS[unit] === 1 ? Number(digits) : Math.round(Number(digits) * UNITS[unit])
 }
 
 async function isSameFolder(one: string, other: string): Promise<boolean> {

@@ -9,7 +9,7 @@ import { Login } from './login.tsx'
 import { Messages } from './messages.tsx'
 import { Prompt } from './prompt.tsx'
 import { useReading } from './reading.ts'
-import { Settings } from './settings.tsx'
+import { Settings, type Drafts } from './settings.tsx'
 import { messageOf, pageWords } from './words.ts'
 
 const POLL_MS = 700
@@ -65,6 +65,7 @@ function Tabs(shared: Shared): React.ReactNode {
   const { panel } = pageWords()
   const [tab, setTab] = React.useState<(typeof TABS)[number]>('messages')
   const [filter, setFilter] = React.useState('')
+  const drafts = React.useRef<Drafts>({}).current
   const buttons = React.useRef<HTMLDivElement>(null)
   const goTo = (index: number): void => {
     setTab(TABS[index] ?? tab)
@@ -101,7 +102,7 @@ function Tabs(shared: Shared): React.ReactNode {
         </div>
         {tab === 'guests' && <Guests {...shared} />}
         {tab === 'log' && <LogTail call={shared.call} filter={filter} setFilter={setFilter} />}
-        {tab === 'settings' && <Settings {...shared} />}
+        {tab === 'settings' && <Settings {...shared} drafts={drafts} />}
         {tab === 'help' && <Help {...shared} />}
       </div>
     </>

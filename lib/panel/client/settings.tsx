@@ -11,7 +11,10 @@ const POLL_MS = 2000
 /** The few that people change. */
 const FIRST: FieldKey[] = ['cwd', 'permission', 'model', 'language', 'preventSleep', 'followUps']
 
-export function Settings(shared: Shared): React.ReactNode {
+/** What has been typed and not saved. It outlasts a visit to another tab. */
+export type Drafts = Partial<Record<FieldKey, string>>
+
+export function Settings(shared: Shared & { drafts: Drafts }): React.ReactNode {
   const { call, overview } = shared
   const { language, panel } = pageWords()
   const words = SETTINGS_FORM[language]
@@ -37,15 +40,16 @@ export function Settings(shared: Shared): React.ReactNode {
   )
 }
 
-type SettingProps = Shared & { field: Field; refresh: () => Promise<void> }
+type SettingProps = Shared & { field: Field; drafts: Drafts; refresh: () => Promise<void> }
 
-function Setting({ field, refresh, call, act }: SettingProps): React.ReactNode {
+function Setting({ field, drafts, refresh, call, act }: SettingProps): React.ReactNode {
   const { language } = pageWords()
   const words = SETTINGS_FORM[language]
   const { key, input, value, source, choices, kept } = field
   const [label, help] = words.fields[key]
   const id = React.useId()
-  const [draft, setDraft] = React.useState<string>()
+  const [draft, setDraft] = React.useState(drafts[key])
+  React.useEffect(() => void (drafts[key] = draft), [draft])
   /** What came of the latest edit. */
   const [outcome, setOutcome] = React.useState<Verdict & { value: string | null }>()
   const save = async (next: string | null, isAgreed = false): Promise<void> => {
@@ -63,7 +67,8 @@ function Setting({ field, refresh, call, act }: SettingProps): React.ReactNode {
     void save(draft ?? value)
   }
   const control = { id, 'aria-describedby': `${id}-help ${id}-problem` }
-  const isSaved = outcome && !outcome.problem && !outcome.question && draft === undefined
+  // With `chat`, a command has replaced what was saved here.
+  const isSaved = outcome && !outcome.problem && !outcome.question && draft === undefined && source !== 'chat'
   const isTyped = input.kind === 'text' || input.kind === 'number'
 
   return (
