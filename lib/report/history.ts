@@ -16,6 +16,7 @@ export interface Query {
   /** All of them must be in the message, in the names of its files, or in its answer. An id's ending will do too. */
   words?: string
   from?: string
+  /** A word that begins with a slash finds commands even without this. */
   withCommands?: boolean
   /** The `next` of the page before. */
   before?: number
@@ -30,13 +31,14 @@ export interface Page {
 
 /** Given `among`, only those messages are looked at. */
 export async function readHistory(folder: string, query: Query, among?: string[]): Promise<Page> {
-  const { from, withCommands, before = Infinity } = query
+  const { from, before = Infinity } = query
   const words = fold(query.words ?? '')
     .split(/\s+/)
     .filter(Boolean)
+  const withCommands = query.withCommands === true || words.some((word) => word.startsWith('/'))
   const isWanted = (entry: MessageEntry): boolean => {
     if (entry.state !== 'received') return words.length > 0 && isTo(entry, from) && hasWords(entry, words)
-    const isListed = withCommands === true || among !== undefined || !isCommand(entry) || isIdOf(entry, words)
+    const isListed = withCommands || among !== undefined || !isCommand(entry) || isIdOf(entry, words)
     return isListed && (!from || entry.from === from) && hasWords(entry, words)
   }
   const needle = words.join(' ') || (from ? `"from":${JSON.stringify(from)}` : '"state":"received"')

@@ -35,7 +35,8 @@ interface ActionProps {
 /** A button that makes one request. While that is under way it ignores presses, but keeps the keyboard's focus. */
 export function Action({ act, request, look, question, isDisabled, onDone, children }: ActionProps): React.ReactNode {
   const [isBusy, setBusy] = React.useState(false)
-  const [isAsking, setAsking] = React.useState(false)
+  /** It stays open even if `question` has gone meanwhile. */
+  const [asked, setAsked] = React.useState<string>()
   const perform = async (): Promise<void> => {
     setBusy(true)
     if (await act(request)) onDone?.()
@@ -43,7 +44,7 @@ export function Action({ act, request, look, question, isDisabled, onDone, child
   }
   const press = (): void => {
     if (isBusy) return
-    if (question) setAsking(true)
+    if (question) setAsked(question)
     else void perform()
   }
   return (
@@ -51,13 +52,13 @@ export function Action({ act, request, look, question, isDisabled, onDone, child
       <button type="button" data-look={look} disabled={isDisabled} aria-disabled={isBusy} onClick={press}>
         {children}
       </button>
-      {isAsking && question && (
+      {asked && (
         <Question
-          text={question}
+          text={asked}
           yes={children}
           look={look}
           onAnswer={(isYes) => {
-            setAsking(false)
+            setAsked(undefined)
             if (isYes) void perform()
           }}
         />

@@ -6,10 +6,11 @@ import { Action, Dot, Notice, Switch, type Shared } from './controls.tsx'
 import { pageWords } from './words.ts'
 
 /** How the bridge is, and what acts on all of it. */
-export function Health({ overview: { health, phase, isAway, test }, act }: Shared): React.ReactNode {
+export function Health({ overview: { board, health, phase, isAway, test }, act }: Shared): React.ReactNode {
   const { language, panel, report } = pageWords()
   const [isTestShown, setTestShown] = React.useState(false)
   const isOff = phase === 'stopped' || phase === 'failed'
+  const isWorking = phase === 'running' && board.open.some(({ state }) => state === 'running')
   return (
     <div className="wq-card wq-sections">
       <div className="wq-health">
@@ -34,7 +35,12 @@ export function Health({ overview: { health, phase, isAway, test }, act }: Share
             </Action>
           )}
           {phase !== 'disabled' && (
-            <Action act={act} request={{ action: isOff ? 'start' : 'stop' }} look={isOff ? 'primary' : undefined}>
+            <Action
+              act={act}
+              request={{ action: isOff ? 'start' : 'stop' }}
+              look={isOff ? 'primary' : undefined}
+              question={isWorking ? panel.askStopBridge : undefined}
+            >
               {isOff ? panel.start : panel.stopBridge}
             </Action>
           )}

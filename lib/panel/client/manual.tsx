@@ -96,7 +96,13 @@ function draw(tokens: Token[], goTo: (place: Partial<Place>) => void): React.Rea
               <tbody>
                 {[token.header, ...token.rows].map((cells, row) => (
                   <tr key={row}>
-                    {cells.map((cell, key) => React.createElement(row === 0 ? 'th' : 'td', { key }, all(cell.tokens)))}
+                    {cells.map((cell, key) =>
+                      React.createElement(
+                        row === 0 ? 'th' : 'td',
+                        { key, 'data-column': token.header[key]?.text },
+                        all(cell.tokens),
+                      ),
+                    )}
                   </tr>
                 ))}
               </tbody>

@@ -23,15 +23,32 @@ export function Prompt({ code, call, act }: Shared & { code: string }): React.Re
 
   const { kind, title, tool = '', why, risk, body, options, allowsSeveral } = view
   const heading = kind === 'approval' ? words.approval(tool) : words[kind]
-  const isBlank = kind === 'question' && picked.length === 0 && text.trim() === ''
-  const button = (label: string, reply: Reply, look?: 'primary'): React.ReactNode => (
-    <Action act={act} request={{ action: 'answer', code, reply }} look={look} isDisabled={!isArmed || isBlank}>
+  const hasText = text.trim() !== ''
+  const isBlank = kind === 'question' && picked.length === 0 && !hasText
+  const written: Reply = kind === 'question' ? { picked, text } : { isYes: false, text }
+  // A yes cannot carry a remark, so it is not offered while there is one.
+  const button = (label: string, reply: Reply, isPrimary: boolean): React.ReactNode => (
+    <Action
+      act={act}
+      request={{ action: 'answer', code, reply }}
+      look={isPrimary ? 'primary' : undefined}
+      isDisabled={!isArmed || isBlank || (reply.isYes === true && hasText)}
+    >
       {label}
     </Action>
   )
   const pick = (index: number): void => {
     const others = allowsSeveral ? picked.filter((each) => each !== index) : []
     setPicked(allowsSeveral && picked.includes(index) ? others : [...others, index])
+  }
+  const write = (typed: string): void => {
+    // A radio button cannot be unpicked, so beginning an answer of one's own does that.
+    if (!allowsSeveral && !hasText) setPicked([])
+    setText(typed)
+  }
+  const submit = (event: React.FormEvent): void => {
+    event.preventDefault()
+    if (isArmed && hasText) void act({ action: 'answer', code, reply: written })
   }
   const inputLabel = kind === 'plan' ? words.remark : words.ownAnswer
 
@@ -61,20 +78,21 @@ export function Prompt({ code, call, act }: Shared & { code: string }): React.Re
           </span>
         </label>
       ))}
-      <div className="wq-line wq-wrap wq-answers">
+      <form className="wq-line wq-wrap wq-answers" onSubmit={submit}>
         {kind !== 'approval' && (
           <input
             aria-label={inputLabel}
             placeholder={inputLabel}
             maxLength={10_000}
             value={text}
-            onChange={({ target }) => setText(target.value)}
+            onChange={({ target }) => write(target.value)}
           />
         )}
-        {kind !== 'question' && button(kind === 'plan' ? words.revise : words.refuse, { isYes: false, text })}
-        {kind !== 'question' && button(words.approve, { isYes: true }, 'primary')}
-        {kind === 'question' && button(words.answer, { picked, text }, 'primary')}
-      </div>
+        {kind !== 'question' && button(kind === 'plan' ? words.revise : words.refuse, written, hasText)}
+        {kind !== 'question' && button(words.approve, { isYes: true }, !hasText)}
+        {kind === 'question' && button(words.answer, written, true)}
+      </form>
+      {kind === 'plan' && hasText && <p className="wq-faint">{words.remarkFirst}</p>}
     </section>
   )
 }

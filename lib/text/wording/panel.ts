@@ -13,6 +13,8 @@ const zh = {
   start: '启动',
   stop: '停止',
   stopBridge: '停止微信桥',
+  askStopBridge:
+    '正在运行的任务不会随微信桥停止，它的回复要等再次启动后才发出。想让任务停下，请先在「消息」里点它的「停止」。仍要停止微信桥吗？',
   restart: '重启',
   cancel: '取消',
   close: '关闭',
@@ -55,6 +57,7 @@ const zh = {
     refuse: '拒绝',
     revise: '继续修改',
     remark: '修改意见（可以不填）',
+    remarkFirst: '点「继续修改」把意见交给智能体。要同意现在的计划，请先清空意见。',
     ownAnswer: '写下你的回答',
     answer: '回答',
   },
@@ -104,6 +107,8 @@ const en: PanelWording = {
   start: 'Start',
   stop: 'Stop',
   stopBridge: 'Stop bridge',
+  askStopBridge:
+    'A running task goes on without the bridge, and its answer waits for the next start. To end the task, first press its Stop button under Messages. Stop the bridge anyway?',
   restart: 'Restart',
   cancel: 'Cancel',
   close: 'Close',
@@ -146,6 +151,7 @@ const en: PanelWording = {
     refuse: 'Refuse',
     revise: 'Keep planning',
     remark: 'What to change (optional)',
+    remarkFirst: 'Keep planning passes this on. To approve the plan as it is, clear the field.',
     ownAnswer: 'Your own answer',
     answer: 'Answer',
   },

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import { closeBrowser, noBrowser, openGui, sees } from '../../support/browser.ts'
 import { begin, endOf, UNRATIONED } from '../../support/chat.ts'
@@ -62,6 +64,8 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   await search('refunds')
   await lists(['华东区的 Report 为什么对不上'])
   expect.soft(await flawsOf(page, 'search')).toEqual([])
+  await search('／status')
+  await lists(Array(20).fill('/status'))
   await search('nowhere')
   await sees(page, 'No message matches')
   await search('')
@@ -108,6 +112,8 @@ test.skipIf(noBrowser)('history is searched, filtered and paged, and each row sa
   expect.soft(await flawsOf(page, 'running')).toEqual([])
 
   await button('Stop bridge').click()
+  await sees(page, 'A running task goes on without the bridge')
+  await panel.getByRole('alertdialog').getByRole('button', { name: 'Stop bridge' }).click()
   await button(/^Unfinished stuck [\d:]+$/).waitFor()
   await button(/^Unfinished costly/).waitFor()
   expect.soft(await flawsOf(page, 'stopped')).toEqual([])
@@ -157,4 +163,9 @@ test.skipIf(noBrowser)('an answer that is not whole on the phone stays marked un
   await phone.waitFor('See deliverables', { after })
   expect(String((await phone.waitFor(({ name }) => name === 'chart.txt', { after })).bytes)).toBe('bars')
   expect.soft(await flawsOf(page, 'timeline')).toEqual([])
+
+  rmSync(join(rig.workspace, 'deliverables', 'chart.txt'))
+  await exchange(phone, '/status')
+  await resend(/^Replied chart/)
+  await phone.waitFor('it was not found')
 })

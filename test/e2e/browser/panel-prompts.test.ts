@@ -33,6 +33,18 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   await button('Test the connection').click()
   await expect.poll(() => panel.getByText('Unconfirmed, so').count(), { timeout: 20_000 }).toBe(3)
   wechat.switches.sendAnswer = 'id'
+
+  // A test that passes leaves no warning from those that failed.
+  await exchange(phone, '/status')
+  wechat.switches.uploadRefused = true
+  await button('Test the connection').click()
+  await sees(page, '2 files could not be sent')
+  expect((await phone.waitFor('test.txt could not be sent')).text).not.toContain('on the computer')
+  wechat.switches.uploadRefused = false
+  await button('Test the connection').click()
+  await sees(page, 'WeChat took all three')
+  await sees(page, 'Connected to WeChat')
+  expect(await exchange(phone, '/status', 'Idle')).not.toContain('/resend')
   await button('Close').click()
 
   model.on('make it', needsApproval('touch made.txt # <b>\u202e'), 'It is made.')
@@ -63,10 +75,19 @@ test.skipIf(noBrowser)('the connection is tested, prompts are answered, and the 
   await button('Answer').click()
   expect((await phone.waitFor('results:')).text).toContain('Blue')
 
+  await exchange(phone, 'ask me again', 'Which colour?')
+  await panel.getByRole('radio', { name: 'Red' }).check()
+  await button('Answer').click({ trial: true })
+  await panel.getByRole('textbox', { name: 'Your own answer' }).fill('No, green')
+  await page.keyboard.press('Enter')
+  expect((await phone.waitFor('No, green')).text).not.toContain('Red')
+
   model.on('the move', call('exit_plan_mode', { plan: '# Move\n\nPack first.' }), reportResults)
   await exchange(phone, '/plan the move', 'Pack first.')
   await panel.getByRole('textbox', { name: 'What to change' }).fill('Call a van first')
   expect.soft(await flawsOf(page, 'plan')).toEqual([])
+  await button('Keep planning').click({ trial: true })
+  expect(await button('Approve').isDisabled()).toBe(true)
   await button('Keep planning').click()
   await phone.waitFor('Call a van first')
 

@@ -109,6 +109,9 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     expect(await page.evaluate('navigator.clipboard.readText()')).toMatch(
       /dsh \d+\.\d+[^]*health: connected[^]*"noDateHeader":0/,
     )
+    await button('安装').click()
+    await panel.getByRole('article').getByRole('heading', { name: '升级', exact: true }).waitFor()
+    expect(await panel.getByRole('link', { name: 'English' }).count()).toBe(0)
     await button('面板').click()
     await panel.getByRole('article').getByRole('heading', { name: '测试连接' }).waitFor()
     await panel.getByRole('article').getByRole('link', { name: '设置', exact: true }).first().click()
