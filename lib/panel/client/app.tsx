@@ -29,6 +29,11 @@ export function App({ call }: { call: Call }): React.ReactNode {
     await refresh()
     return refused === undefined
   }
+  const content = React.useRef<HTMLDivElement>(null)
+  // A modal question that is hidden with the rest would block all of DSH's page, unseen.
+  React.useEffect(() => {
+    if (error !== undefined) content.current?.querySelectorAll('dialog').forEach((dialog) => dialog.close())
+  }, [error])
 
   return (
     <>
@@ -46,7 +51,7 @@ export function App({ call }: { call: Call }): React.ReactNode {
       )}
       {overview ? (
         // What is no longer known to be true is hidden, and keeps its state for when the plugin is back.
-        <div className="wq-stack" hidden={error !== undefined}>
+        <div className="wq-stack" hidden={error !== undefined} ref={content}>
           <Health overview={overview} call={call} act={act} />
           <Login overview={overview} call={call} act={act} />
           {overview.prompts.map((code) => (

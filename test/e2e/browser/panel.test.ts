@@ -133,8 +133,13 @@ describe.skipIf(noBrowser)('the panel in a browser', () => {
     await rig.configure({ sendBudget: 'many' })
     await sees(page, /sendBudget.*"many"/)
 
+    // A question that is open at that moment does not leave DSH's page blocked.
+    await panel.getByRole('tab', { name: '设置' }).click()
+    await panel.getByRole('combobox', { name: '权限' }).selectOption('danger-full-access')
+    await panel.getByRole('alertdialog').waitFor()
     await page.route('**/wechat-queue/call', (route) => route.abort())
     await sees(page, '请确认 DSH 还在运行')
+    await page.getByRole('button', { name: '通用设置' }).click({ trial: true })
     expect.soft(await flawsOf(page, 'unreachable')).toEqual([])
 
     const nonsense = { ok: true, value: { value: {} } }
