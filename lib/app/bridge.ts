@@ -71,7 +71,7 @@ export interface Bridge {
 
 /** Wires the parts together and starts them. The caller holds the folder's lock. */
 export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
-  const { folder, config, host, registry, log } = setup
+  const { folder, config, host, registry, log, accounts } = setup
   const { catalog } = host
   let isClosed = false
   const wording = WORDING[config.language]
@@ -154,7 +154,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   const extras = { journal, ledger, link: links.owners, log, folderFor }
   const preparation = new Preparation({ extras, conversations, catalog, queue, wording, admits })
   const acknowledgements = new Acknowledgements({ config, wording, journal, outbox, queue, consent })
-  const people = new PeopleActions({ access, accounts: setup.accounts, host, journal, log, queue, onChange: resume })
+  const people = new PeopleActions({ access, accounts, conversations, host, journal, log, queue, onChange: resume })
   const retry = (request: Unanswered): void => preparation.retry(request)
   const healthOf = (sender: string): Link['health'] => links.of(sender).health
   const cutOff = (): GuestView[] => view.cutOff()
@@ -230,7 +230,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
 
   /** The next start erases what is the former owner's, and only then lets the new one in. */
   async function handOver(): Promise<void> {
-    const leaving = access.admitted().filter((id) => id !== setup.accounts.current?.userId && mailboxes.of(id).window)
+    const leaving = access.admitted().filter((id) => id !== accounts.current?.userId && mailboxes.of(id).window)
     await logins.bidFarewell(leaving, outbox, wording)
     await people.dismissAll()
     if (!isClosed) setup.restart()

@@ -2,6 +2,7 @@ import type { Host } from '../dsh/host.ts'
 import { sendersIn } from '../journal/erase.ts'
 import type { Journal } from '../journal/journal.ts'
 import { userIdIn, type Access } from '../people/access.ts'
+import type { Conversations } from '../people/conversations.ts'
 import { nameIn } from '../people/names.ts'
 import type { Queue } from '../queue/queue.ts'
 import type { Log } from '../store/log.ts'
@@ -11,7 +12,8 @@ import { Refused } from './refused.ts'
 export interface PeopleActionsSetup {
   access: Access
   accounts: Pick<Accounts, 'removeGuest' | 'renameGuest'>
-  host: Pick<Host, 'guests'>
+  conversations: Conversations
+  host: Pick<Host, 'guests' | 'retitleGroup'>
   journal: Journal
   log: Log
   queue: Queue
@@ -49,8 +51,10 @@ export class PeopleActions {
 
   async rename(id: string, typed: string): Promise<void> {
     const name = checkedName(typed)
-    await this.#setup.accounts.renameGuest(this.#guest(id), name)
-    await this.#setup.access.setName(id, name)
+    const { access, accounts, conversations, host } = this.#setup
+    await accounts.renameGuest(this.#guest(id), name)
+    await access.setName(id, name)
+    await host.retitleGroup(conversations.optionsOf(id))
   }
 
   async setFullTools(id: string, isGiven: boolean): Promise<void> {

@@ -98,6 +98,15 @@ async function presetSetup(
   }
 }
 
+/** Gives the folder's group in the sidebar, if it has one, the title that it would get now. */
+export async function retitleGroup(ctx: Context, { cwd, groupTitle }: SessionOptions): Promise<void> {
+  const real = await realpath(cwd).catch(() => cwd)
+  const group = find(ctx, 'workspaceRegistry')
+    ?.list()
+    .find(({ path }) => path === real)
+  if (groupTitle) await group?.setTitle?.(groupTitle)
+}
+
 async function showInSidebar(ctx: Context, agent: Agent, cwd: string, options: SessionOptions): Promise<void> {
   await find(ctx, 'sessionTitle')?.rename(agent.session, options.title)
   const workspace = await find(ctx, 'workspaceRegistry')?.create(cwd, options.groupTitle)

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { PromptRegistry } from '../prompts/registry.ts'
 import type { Conversation } from './types.ts'
 import type { Log } from '../store/log.ts'
-import { acquireAgent, type SessionOptions } from './acquire.ts'
+import { acquireAgent, retitleGroup, type SessionOptions } from './acquire.ts'
 import { briefing } from './briefing.ts'
 import { Catalog } from './catalog.ts'
 import { HostConversation } from './conversation.ts'
@@ -121,6 +121,10 @@ export class Host extends EventEmitter<HostEvents> {
   /** Gives those that could not be erased yet. */
   eraseSessions(ranges: SessionRange[]): Promise<SessionRange[]> {
     return eraseSessions(this.#ctx, ranges)
+  }
+
+  retitleGroup(options: SessionOptions): Promise<void> {
+    return retitleGroup(this.#ctx, options).catch((error: unknown) => this.#log.error('group not renamed', error))
   }
 
   #isDrivenFromWeChat(id: string): boolean {

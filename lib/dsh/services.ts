@@ -180,7 +180,7 @@ interface Services {
   userQuestions: { registerProvider?: unknown }
   workspaceRegistry: {
     archivedSessionIds: readonly string[]
-    list(): readonly { id: string; path: string }[]
+    list(): readonly { id: string; path: string; setTitle?(title: string): Promise<unknown> }[]
     delete(id: string): Promise<unknown>
     archiveSession(id: string): Promise<void>
     create(path: string, title?: string): Promise<{ attachSession(id: string): Promise<unknown> }>

@@ -151,6 +151,7 @@ describe.concurrent('a login for each person', () => {
     await panel.addGuest('Ann', BOB)
     expect(await scanner()).toEqual({ name: 'Ann 2', isNew: true })
     await panel.call({ action: 'rename', user: ANN, name: 'Mum' })
+    expect((await rig.dsh.gui.call('workspace.list', {})).items).toMatchObject([{ title: 'WeChat guest Mum' }])
     await panel.call({ action: 'restart' })
     expect(await rig.ask('/trustlist')).toBe('Guests:\n1. Mum\n2. Ann 2')
 

@@ -14,3 +14,7 @@ it('finds a person by name or id, and by a number only in the list that was show
   const find = (typed: string) => names.find(typed, ['a@im.wechat', 'b@im.wechat'], ['b@im.wechat'])?.[0]
   expect(['“ann lee”。', '妈妈', 'A@im.wechat', '１', '2', '0', 'Ann'].map(find).join()).toBe('a,b,a,b,,,')
 })
+
+it('a name of dots alone gets no number unless it is taken', () => {
+  expect(new Names({ 'a@im.wechat': 'Ann' }).unique('。', 'a@im.wechat')).toBe('。')
+})
