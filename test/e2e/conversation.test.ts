@@ -96,7 +96,9 @@ describe.concurrent('the conversation', () => {
     const typed = await rig.model.waitFor('typed')
     expect(await rig.ask('unwanted')).toContain('busy at the desktop')
     expect(await rig.ask('/status')).toMatch(/^▶️ The desktop task “typed”.*thinking\nWaiting: 1\n/)
-    expect(await rig.ask('/stop')).toBe('Withdrew “unwanted”.')
+    expect(await rig.ask('/stop')).toBe(
+      'Withdrew “unwanted”.\nStill running: the desktop task “typed”. Another /stop stops it.',
+    )
     expect(await rig.ask('three')).toContain('busy at the desktop')
     release.open()
     await rig.phone.waitFor('echo: three')

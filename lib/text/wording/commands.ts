@@ -18,7 +18,7 @@ export const zh = {
     stillWaiting: (count: number): string => `还有 ${count} 条在排队。`,
     stillInBackground: '还有任务在后台运行，再发一次 /stop 可以停止。',
     stillAtDesktop: (subjects: string[]): string =>
-      `${subjects.join('、')}还在运行。要停止，请先用 /sessions 接上它的对话，再发 /stop。`,
+      `${subjects.join('、')}还在运行。要停止，请${subjects.length > 1 ? '先用 /sessions 接上它的对话，再发' : '再发一次'} /stop。`,
     goalCanResume: '发 /goal resume 可以接着做。',
     nothingToStop: '现在没有正在处理的任务。',
     nothingToRetry: '没有需要重试的消息。',
@@ -123,7 +123,7 @@ export const en: typeof zh = {
     stillWaiting: (number) => `${number} more in the queue.`,
     stillInBackground: 'Work goes on in the background; another /stop stops that.',
     stillAtDesktop: (subjects) =>
-      `Still running: ${subjects.join(', ')}. To stop one, pick its conversation with /sessions, then send /stop.`,
+      `Still running: ${subjects.join(', ')}. ${subjects.length > 1 ? 'To stop one, pick its conversation with /sessions, then send /stop.' : 'Another /stop stops it.'}`,
     goalCanResume: 'Send /goal resume to carry on with it.',
     nothingToStop: 'Nothing is running.',
     nothingToRetry: 'There is nothing to retry.',
