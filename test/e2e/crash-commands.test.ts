@@ -26,7 +26,7 @@ describe.concurrent('commands across a crash', () => {
 
     expect(await settle(rig)).toEqual([
       'echo: hello',
-      'Withdrew “delete everything”.',
+      expect.stringMatching(/^Withdrew “delete everything”.\nStill running: the desktop task/),
       expect.stringMatching(/desktop task “desk work” did not finish.*interrupted/),
       'echo: next',
     ])

@@ -115,8 +115,11 @@ describe.concurrent('unloading', () => {
     await rig.model.waitFor('stuck')
     phone.sendFile('big.txt', 'content')
     await rig.until(() => stalled.slice(0, 3).every((endpoint) => wechat.requestsTo(endpoint).length > 0))
-    const inUse = (await resourcesOf(rig)).join('\n')
-    for (const kind of ['Timeout', 'PIPESERVERWRAP', 'getupdates', 'completions']) expect(inUse).toContain(kind)
+    const kinds = ['Timeout', 'PIPESERVERWRAP', 'getupdates', 'completions']
+    await rig.until(async () => {
+      const inUse = (await resourcesOf(rig)).join('\n')
+      return kinds.every((kind) => inUse.includes(kind))
+    })
 
     await rig.configure({}, [{ id: 'wechat-queue', disabled: true }])
     await rig.until(() => rig.log().includes('bridge stopped'))

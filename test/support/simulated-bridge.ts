@@ -11,7 +11,7 @@ export function setupIn(
   world: World,
   folder: string,
   settings: object,
-  error = (_what: string, _cause: any) => {},
+  error: (what: string, cause: any) => unknown = () => {},
 ): any {
   return {
     folder,

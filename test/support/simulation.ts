@@ -161,7 +161,7 @@ export class World {
       ended: ended.promise,
       step: { kind: 'thinking' },
       onLife: () => () => {},
-      steer: async (_dshId: string, _input: { text: string }) => false,
+      steer: (async () => false) as (dshId: string, input: { text: string }) => Promise<boolean>,
       withdraw() {},
     }
     if (!this.step()) return { ...turn, cancel: () => ended.resolve({ kind: 'cancelled' }) }
