@@ -52,12 +52,10 @@ for (const language of ['en', 'zh'] as const) {
     await row(new RegExp(scene.sum)).waitFor()
     await panel.getByRole('heading').first().scrollIntoViewIfNeeded()
     await page.mouse.move(0, 0)
-    await page
-      .getByRole('dialog')
-      .screenshot({
-        path: join(import.meta.dirname, '../docs', scene.file),
-        style: '[role=dialog] { border-radius: 0 !important }',
-      })
+    await page.getByRole('dialog').screenshot({
+      path: join(import.meta.dirname, '../docs', scene.file),
+      style: '[role=dialog] { border-radius: 0 !important }',
+    })
     await page.close()
   } finally {
     await rig.close()
