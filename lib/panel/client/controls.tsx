@@ -54,7 +54,7 @@ export function Action({ act, request, look, question, isDisabled, onDone, child
       </button>
       {asked && (
         <Question
-          text={asked}
+          text={question ?? asked}
           yes={children}
           look={look}
           onAnswer={(isYes) => {

@@ -72,9 +72,9 @@ test.skipIf(noBrowser)('the form checks, asks, applies without interrupting, and
   await type('Longest silence', 'soon')
   await says('Longest silence', 'It must be a number from')
   await type('Longest silence', ' １２。５')
-  await says('Longest silence', 'Saved')
+  await says('Longest silence', /^Saved/)
   await type('Largest file', '20 MB')
-  await says('Largest file', 'Saved')
+  await says('Largest file', /^Saved/)
   expect(saved()).toMatchObject({ cwd: folder, turnTimeoutMs: 750_000, maxAttachmentBytes: 20 * 1024 ** 2 })
   expect.soft(await flawsOf(page, 'settings-more')).toEqual([])
   await setting('Largest file').getByRole('button', { name: 'Reset' }).click()
@@ -83,7 +83,7 @@ test.skipIf(noBrowser)('the form checks, asks, applies without interrupting, and
 
   // This one restarts the bridge.
   await setting('Language').getByRole('combobox').selectOption('zh')
-  await says('Language', 'Saved')
+  await says('Language', /^Saved/)
   release.open()
   await phone.waitFor('Slow and whole.')
   expect(model.requests.map(({ prompt, aborted }) => [prompt, aborted])).toEqual([['slow', false]])
