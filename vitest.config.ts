@@ -17,11 +17,12 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/e2e', 'test/host', 'test/windows'],
+          exclude: ['test/chaos', 'test/e2e', 'test/host', 'test/windows'],
           testTimeout: 60_000,
         },
       },
       { test: { ...IN_DSH, name: 'e2e', include: ['test/e2e/*.test.ts'] } },
+      { test: { ...IN_DSH, name: 'chaos', include: ['test/chaos/*.test.ts'] } },
       { test: { ...IN_DSH, name: 'windows', include: process.platform === 'win32' ? ['test/windows/*.test.ts'] : [] } },
       {
         // Last and alone: loading DSH's page takes seconds of processor time, and many times that beside booting DSHs.

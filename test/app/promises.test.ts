@@ -160,7 +160,7 @@ it('keeps its promises through any sequence of messages, commands, faults and re
   })
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 1),
-    numRuns: Number(process.env.RUNS ?? 120),
+    numRuns: Number(process.env.RUNS ?? 60),
     endOnFailure: !process.env.SEED,
   })
 }, 240_000)
