@@ -193,6 +193,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
   watchJournal({ config, journal, ledger, log })
   announceDiskFaults({ access, journal, ledger, log, outbox, wording })
   host.preferencesOf = (session) => conversations.preferencesOf(session)
+  host.journaled = () => journal.trySync()
   host.on('unasked', (conversation) => following.consider(conversation))
   host.on('typed', (conversation) => following.onTyped(conversation))
   host.on('background', (session) => background.changed(session))

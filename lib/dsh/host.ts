@@ -46,6 +46,8 @@ export class Host extends EventEmitter<HostEvents> {
   readonly guests: GuestGate
   /** The latest bridge's. It stays while the bridge is stopped, so that the system prompt does not change. */
   preferencesOf: (session: string) => Preferences | undefined = () => undefined
+  /** Resolves when all that the latest bridge has noted is on disk, or cannot be written. Never rejects. */
+  journaled: () => Promise<unknown> = () => Promise.resolve()
 
   readonly #ctx: Context
   /** Owns the agents. Those of this plugin would be disposed at each reload, mid-turn and under an open GUI page. */
@@ -69,6 +71,7 @@ export class Host extends EventEmitter<HostEvents> {
       isBridgeSession(id) || this.#isDrivenFromWeChat(id) ? briefing(this.preferencesOf(id)?.instructions) : '',
     )
     routeEvents(ctx, {
+      journaled: () => this.journaled(),
       conversationOf: (id) => this.#watched.get(id)?.conversation,
       created: (agent) => this.#watch(agent),
       disposed: (id) => this.#release(id),

@@ -10,6 +10,7 @@ export interface EventTargets {
   created(agent: Agent): unknown
   disposed(id: string): void
   backgroundChanged(id: string): unknown
+  journaled(): Promise<unknown>
   /** Runs an action so that no error of it reaches DSH. */
   safely(action: () => unknown): void
 }
@@ -61,6 +62,14 @@ export function routeEvents(ctx: Context, targets: EventTargets): void {
     watch.onDisposed()
     targets.disposed(agent.id)
     targets.backgroundChanged(agent.id)
+  })
+  // Otherwise a crash could leave DSH's log saying that a job has started, and the journal knowing of none.
+  listen(ctx, 'tools/execute', async ({ agent }: Partial<AgentEvent>, next: () => unknown) => {
+    const result = await next()
+    if (!agent || !watchOf(agent.id)) return result
+    targets.safely(() => targets.backgroundChanged(agent.id))
+    await targets.journaled()
+    return result
   })
   ctx.inject(['jobs'], (scope) =>
     targets.safely(() => onJobsChanged(scope, (id) => targets.safely(() => targets.backgroundChanged(id)))),

@@ -77,7 +77,7 @@ export class Background {
     const conversation = host.live(session)
     if (conversation) {
       conversations.noteReminders(conversation).catch((error: unknown) => log.error('reminders not noted', error))
-      this.#noteNewJobs(conversation)
+      this.#noteNewWork(conversation)
     }
     this.#lookLater(session)
   }
@@ -133,14 +133,14 @@ export class Background {
     return this.#knownIn(conversation.id).filter((work) => conversation.hasUnreadEnd(work))
   }
 
-  /** A crash before the end of the turn is journaled would leave no trace of them, and an answer that promises a result. */
-  #noteNewJobs(conversation: Conversation): void {
+  /** A crash before the end of the turn is journaled would leave no trace of it, and an answer that promises a result. */
+  #noteNewWork(conversation: Conversation): void {
     const { conversations } = this.#setup
     const { id, lastSpeaker } = conversation
     const from = conversations.senderOf(id) ?? (conversations.isOwners(id) ? conversations.lastOwner : undefined)
     if (this.#isClosed || !from || lastSpeaker !== 'wechat') return
     const known = this.#knownIn(id)
-    const begun = without(conversation.backgroundWork(), known).filter(({ kind }) => kind === 'job')
+    const begun = without(conversation.backgroundWork(), known).filter(({ kind }) => kind !== 'goal')
     if (begun.length > 0 && this.#account(conversation)) this.#write(from, id, [...known, ...begun])
   }
 

@@ -161,6 +161,15 @@ describe.concurrent('a job of which the agent will say nothing', () => {
     expect(await settle(rig)).toContain('Started.')
   })
 
+  it('is in the journal before DSH logs that it has started', async () => {
+    const rig = await startCrashRig()
+    rig.model.on('build', JOB, 'Started.')
+    await crashAt(rig, { at: atEvent('tool/result') }, () => rig.phone.say('build'))
+    writeFileSync(join(rig.workspace, 'done'), '')
+
+    expect(rig.journal().at(-1)).toMatchObject({ type: 'background', work: [{ kind: 'job' }] })
+  })
+
   it('is told of if a crash came after a turn had taken the news and before the agent read it', async () => {
     const rig = await startCrashRig({ plugins: [OBSTACLES] })
     rig.model.on('build', JOB, 'Started.')
