@@ -26,6 +26,7 @@ async function jam(rig: Rig) {
   model.on('hang', call('hang_for_ever'))
   phone.say('hello')
   phone.say('hang')
+  await model.waitFor('hang')
   phone.sendFile('big.txt', 'content')
   await Promise.all((['sendmessage', 'download', 'sendtyping'] as const).map((name) => wechat.waitForRequest(name)))
   await rig.until(() => rig.dsh.output.includes('tool hangs'))
