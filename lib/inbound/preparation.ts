@@ -48,7 +48,7 @@ export class Preparation {
     const { journal, ledger } = this.#setup.extras
     const id = newRecordId('retry')
     this.#setup.queue.noteDowntime()
-    const text = sources.findLast(({ arrival }) => arrival.text.trim())?.arrival.text ?? ''
+    const text = sources.find(({ arrival }) => arrival.text.trim())?.arrival.text ?? ''
     journal.append({
       id,
       state: 'received',

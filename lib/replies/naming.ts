@@ -16,9 +16,9 @@ export interface TurnView {
   readonly signal: AbortSignal
 }
 
-/** Names a request by its words, and a turn that no message began by its cause. */
+/** Names a request by its first words, and a turn that no message began by its cause. */
 export function nameOf(records: readonly MessageRecord[], { subject }: Wording): string {
-  const words = literal(excerpt(records.flatMap(materialsOf).findLast(({ text }) => text.trim())?.text ?? ''))
+  const words = literal(excerpt(records.flatMap(materialsOf).find(({ text }) => text.trim())?.text ?? ''))
   const origin = records[0]?.arrival.origin
   if (!origin) return words ? subject.quoted(words) : subject.attachment
   if (origin === 'desktop') return subject.desktop(words)

@@ -165,9 +165,11 @@ describe.concurrent('a command that was sent to a computer that was off', () => 
 
     model.on('格式化', hang())
     await begin(rig, '格式化')
-    await exchange(phone, '/stop', '已停止')
+    await exchange(phone, '/steer 先备份', '已插话')
+    await exchange(phone, '/stop', '已停止「格式化」')
     expect(await retry(rig, '/retry all')).toEqual(['🔁 重试「发邮件」。', 'echo: 发邮件'])
     expect(model.prompts).toEqual(['发邮件', '格式化', '发邮件'])
+    expect(await rig.ask('/retry')).toContain('「格式化」')
   })
 })
 

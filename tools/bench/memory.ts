@@ -74,8 +74,9 @@ export async function idle(): Promise<Row[]> {
     {
       measure: 'Idle: timers that go off in a minute',
       result: String(fired() - before),
-      target: '≤ 61, the watch for sleep',
-      isMet: fired() - before <= 61,
+      // One a second watches for sleep, and one every four seconds keeps the poll's deadline.
+      target: '≤ 80',
+      isMet: fired() - before <= 80,
     },
   ]
 }
