@@ -1,4 +1,5 @@
 import { isWithdrawn, precedes, type Unanswered } from '../journal/records.ts'
+import { DAY_MS } from '../outbox/budget.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import { nameOf } from '../replies/naming.ts'
@@ -11,7 +12,6 @@ import { isQuotedBy } from './quoted.ts'
 import { isAll } from './table.ts'
 
 const MOST_LISTED = 10
-const DAY_MS = 86_400_000
 
 export interface RetryParts {
   ledger: Ledger

@@ -50,9 +50,8 @@ export class Lane {
   get current(): Turn | undefined {
     const { turns } = this
     const ours = turns.find(({ lead }) => lead.arrival.kind !== 'turn')
-    const here = this.#setup.conversations.currentId(this.#sender)
     const other = turns.find(
-      ({ lead }) => lead.arrival.kind === 'turn' && (!lead.arrival.watched || lead.attempt?.session === here),
+      (turn) => turn.lead.arrival.kind === 'turn' && (!turn.lead.arrival.watched || this.#isHere(turn)),
     )
     return ours?.lead.state === 'running' ? ours : (other ?? ours ?? turns[0])
   }
@@ -65,8 +64,9 @@ export class Lane {
   /** The turn that a newly queued message has to wait for, if there is one. */
   aheadOf({ arrival }: MessageRecord): Turn | undefined {
     const { current } = this
-    const isHere = current?.lead.attempt?.session === this.#setup.conversations.currentId(this.#sender)
-    return current?.lead.arrival.kind !== 'turn' || (isHere && arrival.kind !== 'command') ? current : undefined
+    return current?.lead.arrival.kind !== 'turn' || (this.#isHere(current) && arrival.kind !== 'command')
+      ? current
+      : undefined
   }
 
   /** Looks at what can be done, once the rest of this tick's messages are in: a /stop may be among them. */
@@ -110,8 +110,7 @@ export class Lane {
   steerable(request: readonly MessageRecord[]): Turn | undefined {
     const { current, turns } = this
     const quoted = request.find(({ session }) => session)?.session
-    const here = this.#setup.conversations.currentId(this.#sender)
-    const isPlainlyMeant = current?.lead.arrival.kind !== 'turn' || current.lead.attempt?.session === here
+    const isPlainlyMeant = current?.lead.arrival.kind !== 'turn' || this.#isHere(current)
     // Words that only follow are for the sender's own conversation, but a /steer with one task running is for that.
     const isOnlyChoice = turns.length === 1 && request.some(({ arrival }) => arrival.kind === 'steer')
     const turn = quoted
@@ -192,6 +191,11 @@ export class Lane {
           this.end(lead, { state: 'stopped', reason: 'stale' }, () => (index === 0 ? replies.staleNotice(stale) : {}))
       }
     })
+  }
+
+  /** Whether a turn runs in the conversation that the sender's messages go to. */
+  #isHere({ lead }: Turn): boolean {
+    return lead.attempt?.session === this.#setup.conversations.currentId(this.#sender)
   }
 
   #requests(): MessageRecord[][] {
