@@ -6,6 +6,7 @@ import { contentOf, deliverableOf, indexOf, labelOf, labelsIn, paragraphsOf, typ
 
 /** How many steps a task that is to be steered waits for its note. */
 const STEPS_FOR_A_NOTE = 5
+export const ENDS = ['replied', 'failed', 'timeout', 'stopped']
 
 export interface Seen {
   /** The label of each task and note that was put to the model, in order. */
@@ -23,14 +24,32 @@ export interface Surroundings {
   effectsPath: string
   /** Differs from one DSH process to the next. */
   process(): number
-  /** Whether the turn that is carried on in this session is one that the agent began. A request does not show that. */
-  carriesOnOwnTurn(session: string): boolean
+  /** Whether the turn that is carried on in this session began with a job or a note. A request does not show that. */
+  carriesOnNews(session: string): boolean
+  /** Whether the bridge has brought the last message with this text to an end. */
+  hasEnded(text: string): boolean
   /** Whether the bridge has taken an answer with these words. A kill can make DSH forget one that it has. */
   hasTaken(words: string): boolean
   /** The model has begun on a task. */
   onWorking(task: Task): void
   /** Resolves once the phone says that the task was stopped, or has failed. */
   noticed(task: Task): Promise<unknown>
+}
+
+/** The part of the surroundings that the bridge's journal tells. */
+export function factsIn(journal: () => Record<string, any>[]) {
+  const received = () => journal().filter(({ state }) => state === 'received')
+  return {
+    carriesOnNews(session: string) {
+      const id = journal().findLast((line) => line.carryOn && line.session === session)?.id ?? ''
+      return id.startsWith('turn-') || received().some((line) => line.id === id && line.text?.startsWith('note'))
+    },
+    hasEnded(text: string) {
+      const message = received().findLast((line) => line.text === text)
+      return message !== undefined && journal().some(({ id, state }) => id === message.id && ENDS.includes(state))
+    },
+    hasTaken: (words: string) => journal().some(({ out }) => out && JSON.stringify(out).includes(words)),
+  }
 }
 
 export const nothingSeen = (): Seen => ({
@@ -51,9 +70,9 @@ function answerTo(task: Task): string[] {
 }
 
 /** The notes and finished jobs that no answer has mentioned yet, or only one that was cut off. */
-function newsIn({ messages }: ModelRequest, isOfThisTurn: (label: string) => boolean): string[] {
+function newsIn({ messages }: ModelRequest, wasCutOff: (label: string) => boolean): string[] {
   const labelsBy = (role: string) => messages.filter((message) => message.role === role).flatMap(labelsOf)
-  const told = new Set(labelsBy('assistant').filter((label) => !isOfThisTurn(label)))
+  const told = new Set(labelsBy('assistant').filter((label) => !wasCutOff(label)))
   return [...new Set(labelsBy('user'))].filter((label) => /^(note|job)/.test(label) && !told.has(label))
 }
 
@@ -62,8 +81,10 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
   /** For each session of each process, the task whose tool call is out. */
   const working = new Map<string, Task>()
   const places = new Set<string>()
-  const said = new Set<string>()
+  /** For each note and job, the process in which the model last mentioned it. */
+  const mentionedIn = new Map<string, number>()
   const taskOf = (label: string | undefined) => (label ? tasks[indexOf(label)] : undefined)
+  const noted = (label: string) => `(${label} part 0) Noted.`
   const effect = (label: string) => `echo ${label} >> ${around.effectsPath}; echo "ran $((1+1))"`
   const askToRun = (label: string) =>
     bash(effect(label), { sandbox_permissions: 'danger-full-access', justification: `For ${label}` })
@@ -81,7 +102,7 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
     // A prompt without a label asks to carry on with what came before it.
     const carriedOn = () => {
       const latest = labels.findLast(Boolean) ?? ''
-      return isTask(latest) || !around.carriesOnOwnTurn(sessionId) ? labels.findLast(isTask) : undefined
+      return isTask(latest) || !around.carriesOnNews(sessionId) ? labels.findLast(isTask) : undefined
     }
     const asksToCarryOn = labels.some((label, at) => !label && (firstSights[at] || at === labels.length - 1))
     const tag = fresh.findLast(isTask) ?? underWay?.tag ?? (asksToCarryOn ? carriedOn() : undefined)
@@ -152,11 +173,14 @@ export function scriptedAgent(tasks: Task[], around: Surroundings) {
     if (task && next?.calls) working.set(key, task)
     const latest = request.prompts.flatMap(labelsIn).at(-1)
     const isOfThisTurn = (label: string) => (task ? seen.heardIn.get(label) === task.tag : label === latest)
-    const news = newsIn(request, isOfThisTurn)
-      .map((label) => `(${label} part 0) Noted.`)
-      .filter((words) => !said.has(words) || !around.hasTaken(words))
-    if (!next) for (const words of news) said.add(words)
-    return next ?? { text: [...(task ? answerTo(task) : []), ...news].join('\n\n') || 'There is no task here.' }
+    if (next) return next
+    // A job that a /retry has run again ends twice, and may do so within one turn.
+    const news = newsIn(request, (label) => isOfThisTurn(label) && mentionedIn.get(label) !== around.process())
+      .filter((label) => !mentionedIn.has(label) || !around.hasTaken(noted(label)))
+      // A note stays in the conversation after its turn has ended in a notice.
+      .filter((label) => isOfThisTurn(label) || !around.hasEnded(label))
+    for (const label of news) mentionedIn.set(label, around.process())
+    return { text: [...(task ? answerTo(task) : []), ...news.map(noted)].join('\n\n') || 'There is no task here.' }
   }
 
   return { seen, reply }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createRig, type Rig } from '../../test/support/rig.ts'
 import { startWired, TRIPWIRE } from '../../test/support/tripwire.ts'
 import type { Switches } from '../../test/support/wechat/index.ts'
-import { scriptedAgent } from './agent.ts'
+import { ENDS, factsIn, scriptedAgent } from './agent.ts'
 import { audit, type Sleep } from './audit.ts'
 import { attendDesktop, typeAtDesktop } from './desktop.ts'
 import { allowSleep, damageCheckpoint, failOneCall, filesOf, setMood } from './mishaps.ts'
@@ -31,7 +31,6 @@ export interface RunOptions {
 const QUIET_MS = 300
 /** Only this much time without any progress counts as a jam. */
 const JAM_MS = 40_000
-const ENDS = ['replied', 'failed', 'timeout', 'stopped']
 
 /** Whether nothing can be finished as long as the server behaves like this. */
 const blocksWork = ({ loggedOut, stall, burstPenalty, sendAnswer }: Partial<Switches>) =>
@@ -73,12 +72,7 @@ export async function runChaos({ tasks, lives }: Plan, options: RunOptions = {})
   const agent = scriptedAgent(tasks, {
     effectsPath,
     process: () => rig.processes.length,
-    carriesOnOwnTurn: (session) =>
-      rig
-        .journal()
-        .findLast((line) => line.carryOn && line.session === session)
-        ?.id.startsWith('turn-'),
-    hasTaken: (words) => rig.journal().some(({ out }) => out && JSON.stringify(out).includes(words)),
+    ...factsIn(() => rig.journal()),
     onWorking: (task) => users[task.person]!.onWorking(task),
     noticed: (task) => users[task.person]!.noticed(task),
   })
