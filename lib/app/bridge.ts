@@ -188,7 +188,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
     },
   })
 
-  const view = new View({ access, conversations, journal, ledger, links, mailboxes, outbox, prompts, queue })
+  const view = new View({ access, conversations, journal, ledger, links, mailboxes, outbox, queue })
   const letSleep = config.preventSleep ? keepAwake(log, (code) => (view.keepAwakeFault = code)) : undefined
   watchJournal({ config, journal, ledger, log })
   announceDiskFaults({ access, journal, ledger, log, outbox, wording })

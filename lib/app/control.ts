@@ -4,6 +4,7 @@ import type { Language } from '../text/wording/index.ts'
 import { examine, finding, type Finding } from '../report/health.ts'
 import type { Accounts } from '../wechat/accounts.ts'
 import type { Bridge } from './bridge.ts'
+import { Refused } from './refused.ts'
 import type { SavedSettings } from './saved-settings.ts'
 
 export type Phase = 'starting' | 'running' | 'stopped' | 'disabled' | 'locked' | 'failed'
@@ -37,4 +38,9 @@ export function healthOf(control: BridgeControl, language?: Language): Finding[]
         ...bridge.view.vitals(),
       })
     : [finding('stopped')]
+}
+
+export function runningBridge({ bridge }: BridgeControl): Bridge {
+  if (!bridge) throw new Refused('not-running')
+  return bridge
 }

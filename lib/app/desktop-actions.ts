@@ -76,6 +76,7 @@ export class DesktopActions {
   }
 
   respond(card: Card, decision: Decision): void {
+    this.#setup.prompts.reportAnswered(card)
     this.#setup.prompts.respond(card, decision)
   }
 

@@ -3,7 +3,6 @@ import { isPassing, type Item } from '../outbox/item.ts'
 import type { Mailboxes } from '../outbox/mailboxes.ts'
 import type { Fate, Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
-import type { Card } from '../prompts/phone.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import type { Queue } from '../queue/queue.ts'
 import { packParcel, type AnswerSetup } from '../replies/answers.ts'
@@ -62,14 +61,6 @@ export class MessageActions {
     if (trace.steps.at(-1)?.state !== 'replied') throw new Refused('no-answer')
     const { files = [], skipped = [] } = cwd ? await packParcel(answers, '', answerFiles, { to, cwd, since: 0 }) : {}
     outbox.post({ to, kind: 'answer', message, text: [answer, ...skipped].join('\n\n'), files })
-  }
-
-  /** Tells a phone that shows this card that it needs no answer any more. */
-  reportAnswered({ item, prompt, relay }: Card): void {
-    const { answers, outbox } = this.#setup
-    if (!item || !['sent', 'unconfirmed'].includes(outbox.fateOf(item))) return
-    const text = answers.wording.prompt.answeredAtDesktop(prompt.code)
-    outbox.postPassing({ to: relay.sender, kind: 'progress', text }, new AbortController().signal)
   }
 
   /** Sends the owner a text, a picture and a file, the way that answers go. */

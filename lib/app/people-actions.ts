@@ -44,8 +44,7 @@ export class PeopleActions {
     const cleaned = userIdIn(typed)
     if (!cleaned) throw new Refused('bad-user')
     const id = access.spellingOf(cleaned)
-    if (!access.owner) throw new Refused('no-owner')
-    if (id === access.owner) throw new Refused('is-owner')
+    this.#requireNotOwner(id)
     await this.setGuest(id, isTrusted)
   }
 
@@ -65,8 +64,7 @@ export class PeopleActions {
   /** Removes a guest, present or former. What is theirs is erased by the bridge's next start. */
   async eraseGuest(id: string): Promise<void> {
     const { access, journal } = this.#setup
-    if (!access.owner) throw new Refused('no-owner')
-    if (id === access.owner) throw new Refused('is-owner')
+    this.#requireNotOwner(id)
     const isKnown = access.roleOf(id) ?? [...access.known(), ...(await sendersIn(journal.folder))].includes(id)
     if (!isKnown) throw new Refused('not-guest')
     await this.setGuest(id, false)
@@ -92,6 +90,12 @@ export class PeopleActions {
     // With no owner, as after a logout, messages only wait: the same person may come back.
     if (access.owner) void this.#admitOnly(access.owner, access.guests())
     this.#setup.onChange()
+  }
+
+  #requireNotOwner(id: string): void {
+    const { owner } = this.#setup.access
+    if (!owner) throw new Refused('no-owner')
+    if (id === owner) throw new Refused('is-owner')
   }
 
   #guest(id: string): string {

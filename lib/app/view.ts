@@ -3,7 +3,6 @@ import type { Mailboxes } from '../outbox/mailboxes.ts'
 import type { Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
 import type { Conversations } from '../people/conversations.ts'
-import type { PhonePrompts } from '../prompts/phone.ts'
 import type { Health } from '../protocol/health.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import type { Queue } from '../queue/queue.ts'
@@ -20,7 +19,6 @@ export interface ViewSetup {
   links: Links
   mailboxes: Mailboxes
   outbox: Outbox
-  prompts: PhonePrompts
   queue: Queue
 }
 

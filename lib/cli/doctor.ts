@@ -8,7 +8,7 @@ import type { Level } from '../report/health.ts'
 import { faultOf } from '../store/errors.ts'
 import { readText, unlessMissing } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
-import { askHealth } from './health.ts'
+import { askBridge } from './health.ts'
 import { findProxy } from './proxy.ts'
 import { folder, home, printJson, printVerdict, report, words, type ExitCode } from './terminal.ts'
 
@@ -69,11 +69,11 @@ async function checkData(): Promise<Check[]> {
   const fault = await access(`${folder}/.`, constants.R_OK | constants.W_OK).then(() => undefined, faultOf)
   if (fault) return [bad(say.folder(folder), say.folderRemedy(fault.code))]
 
-  const [{ mode }, { bavail, bsize }, journal, health] = await Promise.all([
+  const [{ mode }, { bavail, bsize }, journal, { health }] = await Promise.all([
     stat(folder),
     statfs(folder),
     checkJournal(),
-    askHealth(),
+    askBridge(),
   ])
   const freeMb = Math.floor((bavail * bsize) / 2 ** 20)
   const [handOver] = await HandOver.waiting(folder).catch(() => []) // The folder has a check of its own.

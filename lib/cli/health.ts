@@ -37,10 +37,6 @@ export async function askBridge(): Promise<{ health: Verdict[]; guests: GuestSta
   return { health: verdicts, guests }
 }
 
-export async function askHealth(): Promise<Verdict[]> {
-  return (await askBridge()).health
-}
-
 async function answerOfBridge(): Promise<v.InferOutput<typeof AnswerSchema>> {
   const answer = await inquire(folder, PATIENCE_MS)
   if (answer !== undefined) return v.is(AnswerSchema, answer) ? answer : { health: [finding('silent')], guests: [] }

@@ -1,4 +1,4 @@
-import { isWithdrawn, precedes, type Unanswered } from '../journal/records.ts'
+import { isMishap, isWithdrawn, precedes, wentStale, type Unanswered } from '../journal/records.ts'
 import { DAY_MS } from '../outbox/budget.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { Ledger } from '../queue/ledger.ts'
@@ -43,7 +43,6 @@ export function retry(parts: RetryParts, { sender, argument, record, isStale }: 
   }
   const listed = requests.filter((request) => isRecent(request) && isListed && ids.includes(request.id))
   // What someone has stopped on purpose is part of "all" only if the list has shown it.
-  const isMishap = ({ failure }: Unanswered): boolean => failure.state !== 'stopped' || wentStale(failure)
   const all = requests.filter(
     (request) => (outstanding.includes(request) && isMishap(request)) || listed.includes(request),
   )
@@ -81,12 +80,8 @@ async function list(
   const items = requests.map((request) => {
     const { sources, failure } = request
     const state =
-      wording.command.retryStates[isWithdrawn(request) ? 'withdrawn' : wentStale(failure) ? 'stale' : failure.state]
+      wording.command.retryStates[isWithdrawn(request) ? 'withdrawn' : wentStale(request) ? 'stale' : failure.state]
     return `${wording.notice.aged(nameOf(sources, wording), ageOf(sources))} · ${state}`
   })
   return wording.command.retryWhich(items, hasRecent)
-}
-
-function wentStale(failure: Unanswered['failure']): boolean {
-  return failure.state === 'stopped' && ['stale', 'history'].includes(failure.reason)
 }

@@ -8,11 +8,10 @@ import { byteSize, clip, lines } from '../text/format.ts'
 
 const LONGEST_QUOTE = 8000
 
-const CARRY_ON =
+export const CARRY_ON =
   '[Your work on my last request was cut off when DSH restarted. Check what has already been done, do not repeat it, carry on, and give me the whole answer.]'
 
-export function agentInput(materials: Material[], carryOn: boolean): AgentInput {
-  if (carryOn) return { text: CARRY_ON, images: [] }
+export function agentInput(materials: Material[]): AgentInput {
   const files = materials.flatMap(({ quote, files = [] }) => [...(quote?.files ?? []), ...files])
   return {
     text: materials.map(describeMessage).join('\n'),

@@ -66,3 +66,9 @@ function subagentsOf(ctx: Context, { agent }: SessionWatch): Agent[] {
   const all = find(ctx, 'agents')?.list() ?? []
   return all.filter(({ id, session }) => id !== agent.id && rootOf(ctx, session) === agent.id)
 }
+
+/** Stops these agents' turns and their jobs. */
+export function haltAgents(ctx: Context, agents: Agent[]): void {
+  for (const agent of agents) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
+  for (const job of agents.flatMap((agent) => jobsOf(ctx, agent))) job.kill()
+}

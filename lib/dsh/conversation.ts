@@ -12,6 +12,7 @@ import { readLog } from './session-log.ts'
 import { UNLOGGED_END, type LiveTurn, type SessionWatch } from './session-watch.ts'
 import { digestOf, findTurn, originOf, turnsNewestFirst, type LoggedTurn } from './turn-log.ts'
 import { CommandRun, Delivery, RunningTurn, type TurnSetting } from './turns.ts'
+import { lastModelOf } from './versions.ts'
 
 /** How long a goal may take to begin its next round. */
 const ROUND_GAP_MS = 1000
@@ -43,8 +44,7 @@ export class HostConversation implements Conversation {
     this.#setting = {
       ctx,
       watch,
-      contentOf: (input) =>
-        contentOf(ctx, this.model ?? agent.session.requestHeader?.()?.config ?? agent.options, input),
+      contentOf: (input) => contentOf(ctx, this.model ?? lastModelOf(agent.session) ?? agent.options, input),
       flush: () => this.flush(),
     }
     this.ready = this.#catchUp().catch((error: unknown) => log.error('session not read', error, { session: this.id }))

@@ -2,10 +2,10 @@ import { rm } from 'node:fs/promises'
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { disposeAgent } from './acquire.ts'
+import { haltAgents } from './background.ts'
 import { find, need } from './services.ts'
 import { listStored, sessionFolder } from './session-store.ts'
-import { CANCELLED_BY_USER } from './session-watch.ts'
-import { dropCachedProjections, jobsOf } from './versions.ts'
+import { dropCachedProjections } from './versions.ts'
 
 /** The conversations whose ids begin with `prefix` and that were begun `before` this time. */
 export interface SessionRange {
@@ -28,8 +28,7 @@ export async function eraseSessions(ctx: Context, ranges: SessionRange[]): Promi
     const family = headers.filter(({ id, createdAt }) => id.startsWith(range.prefix) && createdAt < range.before)
     for (const { id } of family) family.push(...headers.filter((each) => each.parentSession === id))
     const live = family.flatMap(({ id }) => agents.get(id) ?? [])
-    for (const agent of live) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
-    for (const job of live.flatMap((agent) => jobsOf(ctx, agent))) job.kill()
+    haltAgents(ctx, live)
     for (const agent of live) await disposeAgent(agent)
     // All or none, and children first: they are found only through their parents.
     const folders = family.reverse().map((header) => (agents.get(header.id) ? undefined : sessionFolder(ctx, header)))

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { readOfficeText } from '../text/office.ts'
 import type { ToolCall } from './services.ts'
 import { pathInGuestFolder } from './guest-paths.ts'
+import { TEXT_OUTPUT } from './tools.ts'
 
 /** In characters. DSH moves a result of over 50,000 bytes to a file that a guest cannot reach. */
 const PAGE = 15_000
@@ -21,7 +22,7 @@ export function documentTool(ctx: Context): object {
       },
       required: ['file_path'],
     },
-    output: { schema: { type: 'string' }, render: (_args: unknown, text: string) => [{ type: 'text', text }] },
+    output: TEXT_OUTPUT,
     async execute(args: { file_path?: unknown; offset?: unknown }, { agent, signal }: ToolCall): Promise<string> {
       const path = pathInGuestFolder(ctx, agent, args.file_path)
       const cwd = agent?.session.header.cwd

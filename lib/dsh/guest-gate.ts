@@ -1,9 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { haltAgents } from './background.ts'
 import { find, listen, type Agent, type Message } from './services.ts'
 import { isBridgeSession, rootOf, sessionPrefix } from './session-ids.ts'
-import { CANCELLED_BY_USER } from './session-watch.ts'
 import { originOf } from './turn-log.ts'
-import { jobsOf } from './versions.ts'
 
 /** Former people's conversations in which the owner has since written at the desktop. It outlives a reload. */
 const takenOver = new Set<string>()
@@ -33,12 +32,9 @@ export class GuestGate {
 
   /** Stops the turns and the background jobs of all who are barred. */
   stopBarred(): void {
-    const barred =
-      find(this.#ctx, 'agents')
-        ?.list()
-        .filter((agent) => this.#bars(agent)) ?? []
-    for (const agent of barred) agent.cancel(CANCELLED_BY_USER, { keepInbox: true })
-    for (const job of barred.flatMap((agent) => jobsOf(this.#ctx, agent))) job.kill()
+    const agents = find(this.#ctx, 'agents')?.list() ?? []
+    const barred = agents.filter((agent) => this.#bars(agent))
+    haltAgents(this.#ctx, barred)
   }
 
   #admits(id: string): boolean {

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { unlessMissing } from '../store/files.ts'
 import { need, type SessionEvent, type SessionHeader } from './services.ts'
-import { eventsIn, hasHandles } from './versions.ts'
+import { eventsIn, hasHandles, logPathOf } from './versions.ts'
 
 export interface StoredSession {
   header: SessionHeader
@@ -87,8 +87,7 @@ export async function listStored(ctx: Context, known: SessionHeader[]): Promise<
 
 /** The folder that holds this session and no other, on a host that keeps one. */
 export function sessionFolder(ctx: Context, header: SessionHeader): string | undefined {
-  const store = storeOf(ctx)
-  const path = 'locate' in store ? store.locate(header)?.path : undefined
+  const path = logPathOf(storeOf(ctx), header)
   return path && basename(dirname(path)) === header.id ? dirname(path) : undefined
 }
 

@@ -19,6 +19,12 @@ export interface Tool {
   run(args: unknown, caller: Caller): Promise<string>
 }
 
+/** How a tool tells DSH that its result is plain text. */
+export const TEXT_OUTPUT = {
+  schema: { type: 'string' },
+  render: (_args: unknown, text: string) => [{ type: 'text', text }],
+}
+
 /** Offers tools to every agent of the owner's. */
 export function registerTools(ctx: Context, log: Log, tools: Tool[]): void {
   ctx.inject(['tools'], (scope) => {
@@ -38,7 +44,7 @@ function definitionOf(ctx: Context, tool: Tool): object {
     name: tool.name,
     description: tool.description,
     parameters: tool.parameters,
-    output: { schema: { type: 'string' }, render: (_args: unknown, text: string) => [{ type: 'text', text }] },
+    output: TEXT_OUTPUT,
     execute: (args: unknown, { agent, signal }: ToolCall) =>
       tool.run(args, { session: agent && rootOf(ctx, agent.session), cwd: agent?.session.header.cwd, signal }),
   }

@@ -4,7 +4,7 @@ import { materialsOf, type MessageRecord } from '../journal/records.ts'
 import type { AgentInput } from './types.ts'
 import { localTime } from '../store/files.ts'
 import { lines, span } from '../text/format.ts'
-import { agentInput } from './agent-input.ts'
+import { agentInput, CARRY_ON } from './agent-input.ts'
 
 /** A message younger than this needs no age beside its time. */
 const FRESH_MS = 120_000
@@ -21,12 +21,11 @@ export function inputFor(
   answeredAt = 0,
 ): AgentInput {
   const materials = records.flatMap(materialsOf)
-  const request = agentInput(materials, false)
+  const request = agentInput(materials)
   const isRetry = records[0]?.arrival.retryOf !== undefined
   const dated = lines(request.text, timeNote(materials, isRetry, answeredAt))
   if (!carryOn) return { ...request, text: dated }
-  const input = agentInput(materials, true)
-  return restates ? { ...input, text: `${dated}\n\n${input.text}` } : input
+  return { text: restates ? `${dated}\n\n${CARRY_ON}` : CARRY_ON, images: [] }
 }
 
 function timeNote(materials: DatedMaterial[], isRetry: boolean, answeredAt: number): string | undefined {

@@ -8,9 +8,11 @@ import {
   need,
   type Agent,
   type Message,
+  type ModelChoice,
   type Scope,
   type Session,
   type SessionEvent,
+  type SessionHeader,
 } from './services.ts'
 
 interface CredentialRecords {
@@ -140,6 +142,16 @@ export function eventsInMemory(session: Session): readonly SessionEvent[] | unde
 /** The session store of newer hosts hands out handles. That of older ones reads by id. */
 export function hasHandles<Store extends object>(store: Store): store is Extract<Store, { stat: unknown }> {
   return 'stat' in store
+}
+
+/** The file of a session's log, in a store that tells. */
+export function logPathOf(store: object, header: SessionHeader): string | undefined {
+  return (store as { locate?(header: SessionHeader): { path: string } | undefined }).locate?.(header)?.path
+}
+
+/** The model of a live session's latest request, on a host that tells. */
+export function lastModelOf(session: Session): ModelChoice | undefined {
+  return session.requestHeader?.()?.config
 }
 
 /** What a handle has read. The first hosts with handles give the bare array. */

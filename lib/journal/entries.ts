@@ -35,3 +35,7 @@ export type MessageEntry = Entry & MessageChange
 export function isMessageEntry(entry: Entry): entry is MessageEntry {
   return 'state' in entry && 'id' in entry
 }
+
+export function isArrival(entry: Entry): entry is Extract<MessageEntry, { state: 'received' }> {
+  return entry.type === undefined && entry.state === 'received'
+}

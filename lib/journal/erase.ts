@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { findLinesBackward, rewriteLines } from '../store/file-lines.ts'
 import { dayPath, listDays, removeFile } from '../store/files.ts'
 import { CHECKPOINT_NAME } from './checkpoint.ts'
-import { isMessageEntry, type Entry } from './entries.ts'
+import { isArrival, isMessageEntry, type Entry } from './entries.ts'
 import { JOURNAL_FILES, parseLine, REPLACED_FILES } from './format.ts'
 import { digestsOf } from './known-ids.ts'
 import type { Arrival } from './message-entries.ts'
@@ -60,7 +60,7 @@ async function pathsIn(folder: string): Promise<string[]> {
 
 async function* arrivalsIn(paths: string[]): AsyncGenerator<Arrival> {
   for await (const entry of entriesWith(paths, '"received"')) {
-    if (entry.type === undefined && entry.state === 'received') yield entry
+    if (isArrival(entry)) yield entry
   }
 }
 
@@ -82,7 +82,7 @@ function without(entry: Entry, people: ReadonlySet<string>, messages: Set<string
   if (!people.has(person) && !(isMessageEntry(entry) && messages.has(entry.id))) {
     return others?.length === entry.out?.length ? entry : { ...entry, out }
   }
-  const digests = entry.type === undefined && entry.state === 'received' ? digestsOf(entry) : undefined
+  const digests = isArrival(entry) ? digestsOf(entry) : undefined
   return { v, n, at, type: 'erased', digests, out, more }
 }
 

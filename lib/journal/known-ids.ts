@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { CheckpointPart } from './checkpoint-part.ts'
-import type { Entry } from './entries.ts'
+import { isArrival, type Entry } from './entries.ts'
 import type { Arrival } from './message-entries.ts'
 import type { Projection } from './projection.ts'
 
@@ -35,8 +35,7 @@ export class KnownIds implements Projection<Saved> {
   }
 
   apply(entry: Entry, day: string): void {
-    const isArrival = entry.type === undefined && entry.state === 'received'
-    const digests = isArrival ? digestsOf(entry) : entry.type === 'erased' ? entry.digests : undefined
+    const digests = isArrival(entry) ? digestsOf(entry) : entry.type === 'erased' ? entry.digests : undefined
     for (const digest of digests ?? []) this.#add(asNumber(digest), day)
   }
 

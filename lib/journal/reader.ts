@@ -8,9 +8,6 @@ import type { Entry } from './entries.ts'
 import { asEntry, JOURNAL_FILES, journalPath } from './format.ts'
 import { emptyDay, gapsOf, type DayRecord, type Progress } from './progress.ts'
 import type { Projection, Projections } from './projection.ts'
-import { searchNewestFirst } from './search.ts'
-
-export { JOURNAL_FILES }
 
 /** Brings empty projections up to date, from the checkpoint if it fits. It writes nothing, so a bridge may be running. */
 export async function replayJournal(folder: string, projections: Projections): Promise<{ gaps: number[] }> {
@@ -54,13 +51,6 @@ export async function replayRest(
     await readDay(journalPath(folder, record.day), record, end, (entry) => visit(entry, record))
   }
   return progress
-}
-
-/** All entries whose line contains `needle`, oldest first. It reads all history, which `searchNewestFirst` need not. */
-export async function searchJournal(folder: string, needle: string): Promise<Entry[]> {
-  const found: Entry[] = []
-  for await (const entry of searchNewestFirst(folder, needle)) found.push(entry)
-  return found.reverse()
 }
 
 /** Reads on from where `record` ends, and adds to it what was read. */

@@ -87,6 +87,15 @@ export function isWithdrawn({ failure, wasRunning }: Unanswered): boolean {
   return !wasRunning && failure.state === 'stopped' && (failure.reason === 'user' || failure.reason === 'panel')
 }
 
+export function wentStale({ failure }: Unanswered): boolean {
+  return failure.state === 'stopped' && (failure.reason === 'stale' || failure.reason === 'history')
+}
+
+/** Nobody stopped it on purpose. */
+export function isMishap(request: Unanswered): boolean {
+  return request.failure.state !== 'stopped' || wentStale(request)
+}
+
 /** The id of a record that did not come from WeChat. */
 export function newRecordId(kind: 'turn' | 'retry'): string {
   return `${kind}-${randomBytes(6).toString('hex')}`

@@ -49,16 +49,18 @@ async function lastNumber(path: string): Promise<number> {
   return 0
 }
 
-/** Matches UTF-8 bytes as Latin-1 characters, which is many times quicker than decoding them. */
+/** Matches a text within a JSON string, in UTF-8 bytes that are read as Latin-1, which is many times quicker. */
+export function patternOf(text: string): string {
+  return Buffer.from(JSON.stringify(text).slice(1, -1)).toString('hex').replace(/../g, '\\x$&')
+}
+
 function containsTyped(words: string): (bytes: Buffer) => boolean {
-  const bytesOf = (text: string): string =>
-    Buffer.from(JSON.stringify(text).slice(1, -1)).toString('hex').replace(/../g, '\\x$&')
   const widen = (text: string): string =>
     text.replace(/[!-~]/g, (ascii) => String.fromCharCode(ascii.charCodeAt(0) + FULL_WIDTH_OFFSET))
   const groupOf = (character: string): string => {
     const plain = character.normalize('NFKC')
     const cases = [character, plain.toLowerCase(), plain.toUpperCase()]
-    return `(?:${[...new Set([...cases, ...cases.map(widen)])].map(bytesOf).join('|')})`
+    return `(?:${[...new Set([...cases, ...cases.map(widen)])].map(patternOf).join('|')})`
   }
   const patterns = words.split(/\s+/).map((word) => new RegExp(Array.from(word, groupOf).join('')))
   return (bytes) => {

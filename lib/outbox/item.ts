@@ -26,7 +26,7 @@ export interface Item extends Outgoing {
   unconfirmedFrom?: number
   /** A notice has offered to resend it. */
   resendOffered?: boolean
-  /** When WeChat had returned a message id for all of it. */
+  /** When WeChat had returned a message id for every bubble of it and for its document, on the local clock. */
   confirmedAt?: number
 }
 

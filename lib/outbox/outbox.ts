@@ -1,3 +1,4 @@
+import { isArrival } from '../journal/entries.ts'
 import type { Outgoing, OutgoingFile } from '../journal/outbox-entries.ts'
 import { dueItems, holdOf, isRationed, type Hold } from './budget.ts'
 import { newClientId } from './client-id.ts'
@@ -59,7 +60,7 @@ export class Outbox {
     journal.on('fault', () => this.#senders.changed())
     journal.on('entry', (entry) => {
       // A message that gets through is a good moment to try again.
-      if (entry.type === undefined && entry.state === 'received') this.#senders.resends.delete(entry.from)
+      if (isArrival(entry)) this.#senders.resends.delete(entry.from)
       this.#senders.changed()
     })
     // After the caller's wiring, and before any sender runs.
@@ -145,11 +146,6 @@ export class Outbox {
 
   contextToken(to: string): string | undefined {
     return this.#mailbox(to).window?.contextToken
-  }
-
-  /** When WeChat had returned a message id for every bubble of an item and for its document, on the local clock. */
-  confirmedAt(item: Item): number | undefined {
-    return item.confirmedAt
   }
 
   /** An item that was withdrawn before all of it had gone counts as `failed`. */

@@ -50,7 +50,6 @@ export type Answer = { value?: unknown } | { refusal: Refusal; detail: string }
 export interface Activity {
   user: string
   message: string
-  startedAt: number
   step: string
 }
 

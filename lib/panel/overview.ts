@@ -9,7 +9,7 @@ import { boardOf, type Board } from '../report/board.ts'
 import { emptyState, readState } from '../report/state.ts'
 import { logTail } from '../report/log.ts'
 import { dayPath, listDays } from '../store/files.ts'
-import { JOURNAL_FILES } from '../journal/reader.ts'
+import { JOURNAL_FILES } from '../journal/format.ts'
 import { WORDING, type Language } from '../text/wording/index.ts'
 import type { Activity, Overview } from './api.ts'
 import type { PeopleOverview } from './people.ts'
@@ -109,7 +109,6 @@ function activitiesOf(view: View, language: Language): Activity[] {
   return view.turns().map((turn) => ({
     user: turn.sender,
     message: turn.records[0]?.id ?? '',
-    startedAt: turn.startedAt,
     step: describeProgress(turn, WORDING[language].step),
   }))
 }

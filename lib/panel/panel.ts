@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Bridge } from '../app/bridge.ts'
-import type { BridgeControl } from '../app/control.ts'
+import { runningBridge, type BridgeControl } from '../app/control.ts'
 import { Refused } from '../app/refused.ts'
 import { readHistory } from '../report/history.ts'
 import { logTail } from '../report/log.ts'
@@ -71,11 +71,9 @@ export class Panel {
       case 'prompt':
         return viewOf(this.#bridge.desktop.card(request.code), request.language)
       case 'answer': {
-        const { desktop, messages } = this.#bridge
+        const { desktop } = this.#bridge
         const card = desktop.card(request.code)
-        const decision = decisionOf(card.prompt.request, request.reply)
-        messages.reportAnswered(card)
-        return desktop.respond(card, decision)
+        return desktop.respond(card, decisionOf(card.prompt.request, request.reply))
       }
       case 'test':
         return this.#bridge.messages.testConnection(control.config.language)
@@ -109,8 +107,6 @@ export class Panel {
   }
 
   get #bridge(): Bridge {
-    const { bridge } = this.#control
-    if (!bridge) throw new Refused('not-running')
-    return bridge
+    return runningBridge(this.#control)
   }
 }

@@ -1,6 +1,6 @@
 /** The panel's requests about logins and people, and their part of the overview. */
 import * as v from 'valibot'
-import type { BridgeControl } from '../app/control.ts'
+import { runningBridge, type BridgeControl } from '../app/control.ts'
 import { checkedName, type PeopleActions } from '../app/people-actions.ts'
 import { Refused } from '../app/refused.ts'
 import type { GuestsView } from '../app/view.ts'
@@ -71,7 +71,7 @@ export class PeoplePanel {
     switch (request.action) {
       case 'login':
         if (request.guest === undefined) return scan.begin()
-        if (!control.bridge?.view.owner) throw new Refused(control.bridge ? 'no-owner' : 'not-running')
+        if (!runningBridge(control).view.owner) throw new Refused('no-owner')
         return this.#guestsScan.begin(checkedName(request.guest))
       case 'digits':
         return scan.submitDigits(request.digits)
@@ -106,9 +106,7 @@ export class PeoplePanel {
   }
 
   get #people(): PeopleActions {
-    const { bridge } = this.#control
-    if (!bridge) throw new Refused('not-running')
-    return bridge.people
+    return runningBridge(this.#control).people
   }
 
   /** The request names the person, so that it cannot hit someone who has scanned since the question was shown. */

@@ -17,7 +17,7 @@ import type { Wording } from '../text/wording/index.ts'
 import type { Access } from './access.ts'
 
 /** From the strictest to the most open. */
-export const PERMISSIONS = ['read-only', 'workspace-write', 'danger-full-access']
+const PERMISSIONS = ['read-only', 'workspace-write', 'danger-full-access']
 
 /** What DSH knows is worth a short wait, and is left out if DSH is stuck. */
 const LOOKUP_MS = 1000

@@ -1,4 +1,4 @@
-import type { Entry } from '../journal/entries.ts'
+import { isArrival, type Entry } from '../journal/entries.ts'
 import type { Projection } from '../journal/projection.ts'
 import type { PromptKind } from '../journal/turn-entries.ts'
 
@@ -15,7 +15,7 @@ export class PromptHistory implements Projection<Map<string, PromptWindow>> {
   windows = new Map<string, PromptWindow>()
 
   apply(entry: Entry): void {
-    if (entry.type === undefined && entry.state === 'received' && entry.kind === 'control') {
+    if (isArrival(entry) && entry.kind === 'control') {
       if (this.windows.get(entry.from)?.isOpen === false) this.windows.delete(entry.from)
     }
     if (entry.type !== 'prompt') return

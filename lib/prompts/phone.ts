@@ -113,12 +113,12 @@ export class PhonePrompts {
   /** Whether WeChat had confirmed all of a card when a message was written. */
   wasShownBy({ prompt, relay, item }: Card, time: number): boolean {
     const earlier = prompt.shown?.to === relay.sender ? prompt.shown.at : undefined
-    return (earlier ?? (item && this.#setup.outbox.confirmedAt(item)) ?? Infinity) <= time
+    return (earlier ?? item?.confirmedAt ?? Infinity) <= time
   }
 
   /** Whether a card's file has yet to leave. Its code proves only that the text was seen. */
   awaitsDocument({ text, item }: Card): boolean {
-    return !item || (text?.document !== undefined && !['sent', 'unconfirmed'].includes(this.#setup.outbox.fateOf(item)))
+    return !item || (text?.document !== undefined && !this.#hasLeft(item))
   }
 
   /** Sends a card again if WeChat did not confirm it. Call it when its reader has just written. */
@@ -130,6 +130,14 @@ export class PhonePrompts {
   respond({ prompt, relay }: Card, decision: Decision): void {
     this.#takeDown(relay, EVENTS[decision.kind])
     prompt.respond({ decision, durable: Promise.resolve().then(() => this.#setup.journal.trySync()) })
+  }
+
+  /** Tells a phone that shows this card that it needs no answer any more. */
+  reportAnswered({ item, prompt, relay }: Card): void {
+    const { outbox, wording } = this.#setup
+    if (!item || !this.#hasLeft(item)) return
+    const text = wording.prompt.answeredAtDesktop(prompt.code)
+    outbox.postPassing({ to: relay.sender, kind: 'progress', text }, this.#closing.signal)
   }
 
   /** The prompts stay open at the desktop, and the next bridge shows them again. */
@@ -147,20 +155,20 @@ export class PhonePrompts {
     }
   }
 
+  #hasLeft(item: Item): boolean {
+    return ['sent', 'unconfirmed'].includes(this.#setup.outbox.fateOf(item))
+  }
+
   #relaysOf(sender: string): Relay[] {
     return [...this.#relays].filter((relay) => relay.sender === sender)
   }
 
   #refresh(relay: Relay): void {
-    const { outbox, registry, wording } = this.#setup
-    const prompt = registry.first(relay.session)
+    const prompt = this.#setup.registry.first(relay.session)
     const old = relay.card
     if (old && old.prompt === prompt) return
     const isAnsweredAtDesktop = old?.prompt.signal.reason === ANSWERED_AT_DESKTOP
-    if (isAnsweredAtDesktop && old.item && ['sent', 'unconfirmed'].includes(outbox.fateOf(old.item))) {
-      const text = wording.prompt.answeredAtDesktop(old.prompt.code)
-      outbox.postPassing({ to: relay.sender, kind: 'progress', text }, this.#closing.signal)
-    }
+    if (isAnsweredAtDesktop) this.reportAnswered(old)
     this.#takeDown(relay, isAnsweredAtDesktop ? 'desktop' : 'withdrawn')
     relay.onChange(prompt !== undefined)
     if (prompt) this.#putUp(relay, prompt)
@@ -190,7 +198,7 @@ export class PhonePrompts {
       await outbox.until(() => isOver() || ['sent', 'unconfirmed', 'failed'].includes(outbox.fateOf(item)))
       if (isOver()) return
       if (outbox.fateOf(item) === 'failed' && relay.lapses) return this.#lapse(card)
-      const at = outbox.confirmedAt(item)
+      const at = item.confirmedAt
       if (at === undefined) return
       if (prompt.shown?.to !== to) prompt.shown = { to, at }
       journal.append({ type: 'prompt', to, kind: prompt.request.kind, event: 'shown', lapsesInMs })

@@ -17,7 +17,6 @@ export interface Inbound {
   from: string
   /** Written by a person in a one-to-one chat: no bot echo, no group. */
   direct: boolean
-  createdAt?: number
   contextToken?: string
   /** All text items and voice transcripts, joined by line breaks. */
   text: string
@@ -115,7 +114,6 @@ export function readMessage(raw: unknown): Inbound | undefined {
     legacyFingerprint,
     from: message.from_user_id,
     direct: isFromPerson(message) && !message.group_id,
-    createdAt: message.create_time_ms,
     contextToken: message.context_token,
     text: items.flatMap((item) => wordsOf(item) ?? []).join('\n'),
     spoken: transcribed.length > 0,

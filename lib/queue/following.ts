@@ -41,9 +41,10 @@ export class Following {
   }
 
   /** A turn has begun, or is under way, in this conversation. */
-  consider(conversation: Conversation, turn = conversation.unaskedTurn): void {
+  consider(conversation: Conversation): void {
     const { access, conversations } = this.#setup
     const { owner } = access
+    const turn = conversation.unaskedTurn
     if (!turn) return
     const isDesktopTurn = turn.origin === 'desktop'
     const sender = conversations.senderOf(conversation.id)

@@ -1,4 +1,4 @@
-import type { MessageRecord, Unanswered } from '../journal/records.ts'
+import { isMishap, type MessageRecord } from '../journal/records.ts'
 import { deliveries, type Delivery } from '../outbox/delivery.ts'
 import { isPassing } from '../outbox/item.ts'
 import type { Ledger } from '../queue/ledger.ts'
@@ -31,7 +31,7 @@ export function boardOf(
 ): Board {
   const unsent = mailboxes.all().flatMap((mailbox) => [...mailbox.items.values()].filter((item) => !isPassing(item)))
   const undelivered = deliveries(mailboxes)
-  const unanswered = [...ledger.senders.values()].flatMap((sender) => sender.unanswered).filter(wasStillWanted)
+  const unanswered = [...ledger.senders.values()].flatMap((sender) => sender.unanswered).filter(isMishap)
   // One sender's backlog must not push another's running turn off the list.
   const open = [...ledger.open.values()].filter((record, index) => index < MOST_OPEN || record.attempt)
   const leads = new Map(waiting.flatMap((records) => records.slice(1).map(({ id }) => [id, records[0]?.id] as const)))
@@ -44,8 +44,4 @@ export function boardOf(
     unsentCount: unsent.length,
     totals: ledger.totals,
   }
-}
-
-function wasStillWanted({ failure }: Unanswered): boolean {
-  return failure.state !== 'stopped' || failure.reason === 'stale' || failure.reason === 'history'
 }

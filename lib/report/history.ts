@@ -2,7 +2,7 @@
 import { isMessageEntry, type MessageEntry } from '../journal/entries.ts'
 import { JOURNAL_FILES, journalPath, parseLine } from '../journal/format.ts'
 import type { MessageRecord } from '../journal/records.ts'
-import { searchNewestFirst } from '../journal/search.ts'
+import { patternOf, searchNewestFirst } from '../journal/search.ts'
 import { Ledger } from '../queue/ledger.ts'
 import { findLinesBackward } from '../store/file-lines.ts'
 import { listDays } from '../store/files.ts'
@@ -87,8 +87,7 @@ function hasWords(entry: MessageEntry, words: string[]): boolean {
 async function entriesOf(folder: string, ids: string[]): Promise<MessageEntry[]> {
   const entries: MessageEntry[] = []
   const awaited = new Set(ids)
-  const escaped = ids.map((id) => Buffer.from(JSON.stringify(id)).toString('hex').replace(/../g, '\\x$&'))
-  const pattern = new RegExp(`"(?:id|with|joins)":(?:${escaped.join('|')})`)
+  const pattern = new RegExp(`"(?:id|with|joins)":"(?:${ids.map(patternOf).join('|')})"`)
   for (const day of ids.length > 0 ? (await listDays(folder, JOURNAL_FILES)).reverse() : []) {
     const path = journalPath(folder, day)
     for await (const line of findLinesBackward(path, (bytes) => pattern.test(bytes.toString('latin1')))) {

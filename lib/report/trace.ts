@@ -1,4 +1,4 @@
-import { isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
+import { isArrival, isMessageEntry, type Entry, type MessageEntry } from '../journal/entries.ts'
 import type { TurnOrigin } from '../journal/message-entries.ts'
 import type { State } from '../queue/machine.ts'
 import { searchNewestFirst } from '../journal/search.ts'
@@ -49,7 +49,7 @@ export function typedId(typed: string): string {
 export async function findTrace(folder: string, ending: string): Promise<Trace | string[]> {
   const matches: string[] = []
   for await (const entry of searchNewestFirst(folder, JSON.stringify(ending).slice(1))) {
-    if (!isMessageEntry(entry) || entry.state !== 'received' || !entry.id.endsWith(ending)) continue
+    if (!isArrival(entry) || !entry.id.endsWith(ending)) continue
     if (entry.id === ending) return (await traceOf(folder, ending)) ?? []
     matches.unshift(entry.id)
   }
@@ -62,7 +62,7 @@ async function entriesAbout(folder: string, id: string): Promise<Entry[]> {
   const entries: Entry[] = []
   for await (const entry of searchNewestFirst(folder, JSON.stringify(id))) {
     entries.push(entry)
-    if (isMessageEntry(entry) && entry.state === 'received' && entry.id === id) break
+    if (isArrival(entry) && entry.id === id) break
   }
   return entries.reverse()
 }

@@ -13,12 +13,11 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Runs a file operation, and again for about ten seconds while it fails in a way that may pass. */
-export function retrying<T>(operation: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+export function retrying<T>(operation: () => Promise<T>): Promise<T> {
   return pRetry(operation, {
     retries: 14,
     minTimeout: 20,
     maxTimeout: 1000,
-    signal,
     shouldRetry: ({ error }) => isPassing(error),
   })
 }

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, it, vi } from 'vitest'
-import { searchJournal } from '../../lib/journal/reader.ts'
+import { searchNewestFirst } from '../../lib/journal/search.ts'
 import { damaged, fakeClock, fileHandle, journalFiles, tempFolder } from '../support/in-process.ts'
 import { asText, life, openJournal } from './open-journal.ts'
 
@@ -134,5 +134,5 @@ it.each<[string, (text: string) => string]>([
   await first.journal.close()
   const { journal, lines } = await openJournal(folder)
   expect([first.journal.tornBytes, journal.gaps, lines.length]).toEqual([0, [], 13])
-  expect(await searchJournal(folder, '"received"')).toMatchObject([{ id: 'a' }, { id: 'b' }])
+  expect(await Array.fromAsync(searchNewestFirst(folder, '"received"'))).toMatchObject([{ id: 'b' }, { id: 'a' }])
 })

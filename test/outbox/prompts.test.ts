@@ -17,13 +17,13 @@ it('sends a prompt and its document ahead of answers and uploads, and confirms i
   box.post('answer')
   const item = ask(box)
   const start = Date.now()
-  const wokenAt = box.outbox.until(() => box.outbox.confirmedAt(item) !== undefined).then(() => Date.now())
+  const wokenAt = box.outbox.until(() => item.confirmedAt !== undefined).then(() => Date.now())
   await pass(4000)
-  expect([box.outbox.fateOf(item), box.outbox.confirmedAt(item)]).toEqual(['waiting', undefined])
+  expect([box.outbox.fateOf(item), item.confirmedAt]).toEqual(['waiting', undefined])
   await pass(MINUTE)
   expect(box.shown).toEqual(['may I?', '命令.txt', 'answer'])
   expect(box.tries[1].item.content).toBe('\uFEFFrm -r 旧稿')
-  expect([box.outbox.confirmedAt(item), await wokenAt]).toEqual([start + 5000, start + 5000])
+  expect([item.confirmedAt, await wokenAt]).toEqual([start + 5000, start + 5000])
 })
 
 it.each([0, 1])('does not confirm a prompt whose bubble %i got no message id', async (index) => {
@@ -31,7 +31,7 @@ it.each([0, 1])('does not confirm a prompt whose bubble %i got no message id', a
   box.respond = () => (box.tries.length === index + 1 ? { outcome: 'unconfirmed' } : undefined)
   const item = ask(box)
   await pass(MINUTE)
-  expect([box.outbox.fateOf(item), box.outbox.confirmedAt(item)]).toEqual(['unconfirmed', undefined])
+  expect([box.outbox.fateOf(item), item.confirmedAt]).toEqual(['unconfirmed', undefined])
   expect(box.outbox.resend(ME)).toBe(false)
 })
 
@@ -43,7 +43,7 @@ it.each([
   const item = ask(box)
   box.post('answer')
   await pass(MINUTE + 5000)
-  expect([box.outbox.fateOf(item), box.outbox.confirmedAt(item)]).toEqual(['failed', undefined])
+  expect([box.outbox.fateOf(item), item.confirmedAt]).toEqual(['failed', undefined])
   expect(box.shown).toEqual(['may I?', 'answer'])
 })
 

@@ -43,7 +43,6 @@ describe('a message', () => {
       attachments: [{ kind: 'voice' }, { kind: 'voice' }],
       recordings: [{ kind: 'voice' }],
       unknownTypes: [8],
-      createdAt: undefined,
     })
   })
 

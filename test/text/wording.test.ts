@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { agentInput } from '../../lib/dsh/agent-input.ts'
+import { agentInput, CARRY_ON } from '../../lib/dsh/agent-input.ts'
 import { briefing } from '../../lib/dsh/briefing.ts'
 import { COMMANDS } from '../../lib/commands/table.ts'
 import { noticeFor } from '../../lib/replies/notices.ts'
@@ -61,7 +61,7 @@ it('adds nothing to a message that another plugin could take for consent', () =>
     { text: 'one', spoken: true, files, quote: { text: 'earlier', files } },
     { text: 'two', quote: {} },
   ]
-  for (const text of [agentInput(materials, false).text, agentInput(materials, true).text, briefing('Be brief.')]) {
+  for (const text of [agentInput(materials).text, CARRY_ON, briefing('Be brief.')]) {
     expect(text).toMatch(/\w/)
     expect(text).not.toMatch(/confirm|确认/i)
   }
