@@ -13,6 +13,10 @@ export function activeGoal(ctx: Context, { agent, isDisposed }: SessionWatch): G
   return goal?.phase === 'active' ? goal : undefined
 }
 
+export function isGoalComplete(ctx: Context, { agent, isDisposed }: SessionWatch): boolean {
+  return !isDisposed && find(ctx, 'goals')?.get(agent)?.phase === 'complete'
+}
+
 export function goalGoesOn(ctx: Context, watch: SessionWatch): boolean {
   const goal = activeGoal(ctx, watch)
   return goal?.activation === 'armed' && goal.roundsStarted < (goal.maxGoalRounds ?? Infinity)

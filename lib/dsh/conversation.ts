@@ -3,7 +3,14 @@ import pTimeout from 'p-timeout'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
 import type { AgentInput, Conversation, Inspection, TurnHandle, TurnResult, UnaskedTurn } from './types.ts'
 import type { Log } from '../store/log.ts'
-import { activeGoal, backgroundWork, goalGoesOn, hasUnreadEnd, stopBackgroundWork } from './background.ts'
+import {
+  activeGoal,
+  backgroundWork,
+  goalGoesOn,
+  hasUnreadEnd,
+  isGoalComplete,
+  stopBackgroundWork,
+} from './background.ts'
 import { contentOf } from './content.ts'
 import { find, need, textOf, type ModelChoice, type SessionEvent } from './services.ts'
 import { hasReminders } from './reminders.ts'
@@ -18,6 +25,7 @@ import { lastModelOf } from './versions.ts'
 const ROUND_GAP_MS = 1000
 
 const NOTHING_SAID: TurnResult = { kind: 'answer', text: '', truncated: false, presented: [] }
+const GOAL_UNREPORTED: TurnResult = { kind: 'error', error: { code: 'GOAL_UNREPORTED', message: '' } }
 
 /** One live agent, as the rest of the bridge uses it. */
 export class HostConversation implements Conversation {
@@ -120,6 +128,10 @@ export class HostConversation implements Conversation {
     // The agent never read what began this turn, so it would carry on with the request before.
     if (result.kind === 'interrupted' && logged.openers.length === 0) return { kind: 'unseen' }
     const isRound = (turn: LoggedTurn): boolean => originOf(turn.openers) === 'goal'
+    // A goal that is complete cannot be resumed, so the usual notice would give a step that fails.
+    const isCutOff = result.kind === 'interrupted' && result.unknownCalls.length === 0
+    if (isCutOff && isRound(logged) && isGoalComplete(this.#ctx, this.watch))
+      return { kind: 'ended', number, result: GOAL_UNREPORTED }
     const next = isRound(logged) ? findTurn(log, (turn) => turn.number <= number || isRound(turn)) : undefined
     return { kind: 'ended', number, result: report(result, next !== undefined && next.number > number) }
   }

@@ -26,6 +26,7 @@ const BY_CODE: Partial<Record<string, ErrorClass>> = {
   STREAM_CLOSED: 'TRANSPORT',
   TIMEOUT: 'TRANSPORT',
   EDQUOT: 'ENOSPC',
+  GOAL_UNREPORTED: 'INTERRUPTED',
 }
 
 /** The codes that come from a provider's HTTP status, under which it reports whatever it likes. */

@@ -22,6 +22,7 @@ export function noticeFor(
       return notice.stoppedAtDesktop(subject, again === '/retry' ? again : undefined)
     case 'failed':
       if (failure.error.code === 'UNSUPPORTED_MESSAGE') return notice.unsupported
+      if (failure.error.code === 'GOAL_UNREPORTED') return notice.unreportedWork([subject], false)
       return notice.failed(subject, adviceFor(failure.error, again, wording, isGuest))
     case 'timeout':
       if (failure.stage === 'deliver') return notice.deliverTimeout(subject, again)
