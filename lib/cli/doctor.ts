@@ -9,6 +9,7 @@ import { faultOf } from '../store/errors.ts'
 import { readText, unlessMissing } from '../store/files.ts'
 import { HandOver } from '../store/hand-over.ts'
 import { askBridge } from './health.ts'
+import { readEnvFile, refusedNames } from './env-file.ts'
 import { findProxy } from './proxy.ts'
 import { folder, home, printJson, printVerdict, report, words, type ExitCode } from './terminal.ts'
 
@@ -41,6 +42,7 @@ export async function doctor(json: boolean): Promise<ExitCode> {
     await checkInstall(),
     ...(await checkData()),
     ...checkEnvironment(),
+    ...(await checkEnvFile()),
     ...(await checkProxy()),
   ]
   if (json) printJson(checks)
@@ -108,6 +110,15 @@ function checkEnvironment(): Check[] {
   } catch (error) {
     return [bad(say.environment, faultOf(error).message)]
   }
+}
+
+async function checkEnvFile(): Promise<Check[]> {
+  const file = await readEnvFile(home)
+  const { byAll, byOlder } = refusedNames(file)
+  return [
+    byAll.length > 0 && bad(say.envRefused(file.path, byAll.join(', ')), say.envRefusedRemedy),
+    byOlder.length > 0 && warning(say.envRefusedByOlder(file.path, byOlder.join(', ')), say.envRefusedByOlderRemedy),
+  ].filter((check) => check !== false)
 }
 
 async function checkProxy(): Promise<Check[]> {

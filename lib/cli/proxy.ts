@@ -1,8 +1,6 @@
 // The rules by which DSH 0.1.3 and later choose a proxy, as far as they concern WeChat.
-import { join } from 'node:path'
-import { parseEnv } from 'node:util'
 import { DEFAULT_BASE_URL, DEFAULT_CDN_BASE_URL } from '../protocol/origins.ts'
-import { readText } from '../store/files.ts'
+import { readEnvFile } from './env-file.ts'
 
 const WECHAT_HOSTS = [DEFAULT_BASE_URL, DEFAULT_CDN_BASE_URL].map((url) => new URL(url).hostname)
 
@@ -14,8 +12,7 @@ export interface ProxySetting {
 
 /** The proxy for https addresses that a DSH started from this environment would find. */
 export async function findProxy(dshHome: string, env: NodeJS.ProcessEnv): Promise<ProxySetting | undefined> {
-  const path = join(dshHome, '.env')
-  const file = parseEnv((await readText(path).catch(() => undefined)) ?? '') // DSH could not read it either.
+  const { path, values: file } = await readEnvFile(dshHome)
 
   function lookUp(...names: string[]): { source: string; value: string } | undefined {
     for (const name of names.flatMap((each) => [each, each.toUpperCase()])) {

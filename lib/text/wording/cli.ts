@@ -68,12 +68,18 @@ const zh = {
     handOverRemedy: (path: string): string => `请启动 DSH。在此之前，令牌保存在 ${path}。`,
     environment: '设置了 DSH_WECHAT_QUEUE_TOKEN',
     environmentRemedy: '从这里启动的 DSH 会用它，而不用扫码保存的登录。不需要的话请去掉。',
+    envRefused: (path: string, names: string): string => `${path} 里设置了 ${names}，DSH 会因此拒绝启动`,
+    envRefusedRemedy: '请从这个文件里删掉，需要的话改设为真正的环境变量。',
+    envRefusedByOlder: (path: string, names: string): string =>
+      `${path} 里设置了 ${names}，0.1.0-rc.8 等旧版 DSH 会因此拒绝启动`,
+    envRefusedByOlderRemedy: 'DSH 能启动就不用管；启动不了，请从这个文件里删掉。',
     proxy: {
       used: (source: string): string => `设置了代理 ${source}，DSH 0.1.3 起会通过它连接微信`,
       bypassed: (source: string): string => `设置了代理 ${source}，但 NO_PROXY 已让微信直连`,
       unsupported: (source: string): string => `设置了代理 ${source}，但 DSH 只支持 HTTP 代理，微信仍是直连`,
     },
-    proxyRemedy: '代理一关，微信就连不上。想让微信直连，请把 weixin.qq.com 加进 NO_PROXY，再重启 DSH。',
+    proxyRemedy:
+      '代理一关，微信就连不上。想让微信直连，请把 weixin.qq.com 加进 NO_PROXY，再重启 DSH。0.1.3 之前的 DSH 不走代理，不用改；在 .env 里写 NO_PROXY 反而会让它无法启动。',
   },
 }
 
@@ -146,13 +152,17 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
     handOverRemedy: (path) => `Start DSH. Until then the token lies in ${path}.`,
     environment: 'DSH_WECHAT_QUEUE_TOKEN is set',
     environmentRemedy: 'A DSH started from here uses it instead of a scanned login. Unset it unless you mean that.',
+    envRefused: (path, names) => `${path} sets ${names}, so DSH refuses to start`,
+    envRefusedRemedy: 'Remove that from the file. If you need it, set it as a real environment variable.',
+    envRefusedByOlder: (path, names) => `${path} sets ${names}, so an older DSH, such as 0.1.0-rc.8, refuses to start`,
+    envRefusedByOlderRemedy: 'If your DSH starts, all is well. If not, remove that from the file.',
     proxy: {
       used: (source) => `A proxy is set in ${source}; DSH 0.1.3 and later reach WeChat through it`,
       bypassed: (source) => `A proxy is set in ${source}, but NO_PROXY keeps WeChat direct`,
       unsupported: (source) => `A proxy is set in ${source}, but DSH uses only HTTP proxies, so WeChat stays direct`,
     },
     proxyRemedy:
-      'WeChat is cut off whenever the proxy is. To connect directly, add weixin.qq.com to NO_PROXY and restart DSH.',
+      'WeChat is cut off whenever the proxy is. To connect directly, add weixin.qq.com to NO_PROXY and restart DSH. Before 0.1.3, change nothing: DSH uses no proxy, and does not start with NO_PROXY in a .env file.',
   },
 }
 
