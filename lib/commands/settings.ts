@@ -2,7 +2,7 @@ import { realpath, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import type { ModelChoice } from '../dsh/services.ts'
 import { unlessSlow, type PersonState } from '../people/conversations.ts'
-import { expandPath } from '../store/typed-path.ts'
+import { expandPath, pathsMeant } from '../store/typed-path.ts'
 import { excerpt, lines, literal, plain } from '../text/format.ts'
 import { pickByNumber } from '../text/slash.ts'
 import type { Call } from './command.ts'
@@ -101,9 +101,9 @@ export async function cwd(parts: Parts, call: Call): Promise<string> {
   }
   // After a crash this command may run again, and a relative path must not go one folder further.
   const isRepeat = conversations.stateOf(sender).generation === record.id
-  const typed = isRepeat ? now.cwd : (record.extras?.argument ?? resolve(now.cwd, expandPath(argument)))
-  const folder = (await folderAt(typed)) ?? (await folderAt(typed.replace(/。$/, '')))
-  if (!folder) return words.noSuchFolder(literal(excerpt(typed, 200)))
+  const known = isRepeat ? now.cwd : record.extras?.argument
+  const folder = (await Promise.all((known ? [known] : pathsMeant(argument, now.cwd)).map(folderAt))).find(Boolean)
+  if (!folder) return words.noSuchFolder(literal(excerpt(known ?? resolve(now.cwd, expandPath(argument)), 200)))
   const isMove = isRepeat || folder !== now.cwd
   const earlier = isMove ? sessions.find((session) => session.cwd === folder) : undefined
   const settings = { cwd: folder, ...(earlier && { listedSessions: [earlier.id], searched: folder }) }

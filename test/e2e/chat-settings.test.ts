@@ -28,7 +28,7 @@ describe.concurrent('settings from the chat', () => {
 
     const folder = join(rig.home, 'user', '我的 项目')
     mkdirSync(folder)
-    expect(await rig.ask('/cwd “～／我的 项目”')).toBe(
+    expect(await rig.ask('/cwd “$HOME／我的 项目”。')).toBe(
       `Directory is now ${folder}.\nThat needs a new conversation, so one has begun.`,
     )
     model.on('third', bash('touch here'))
