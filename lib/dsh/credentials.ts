@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
+import { clearOrphanedLock } from './orphaned-lock.ts'
 import { find, need } from './services.ts'
 import { credentialRecords } from './versions.ts'
 
@@ -27,18 +29,32 @@ export class Credentials {
     return payload ? JSON.stringify(payload) : (await store?.resolve(this.#reference))?.value
   }
 
+  /** Does nothing if that is stored already, since DSH takes its lock even for a write that changes nothing. */
   async write(json: string): Promise<void> {
+    const store = need(this.#ctx, 'credentials')
     const records = credentialRecords(this.#ctx)
-    if (!records) return need(this.#ctx, 'credentials').set(this.#reference, json)
-    await records.modifyRecord(this.#record, () =>
-      Promise.resolve({ kind: 'grant', payload: JSON.parse(json) as unknown }),
-    )
+    await this.clearOrphanedLock()
+    if (!records) {
+      if ((await this.read()) !== json) await store.set(this.#reference, json)
+      return
+    }
+    const payload: unknown = JSON.parse(json)
+    if (!isDeepStrictEqual((await records.readRecord(this.#record))?.payload, payload))
+      await records.modifyRecord(this.#record, () => Promise.resolve({ kind: 'grant', payload }))
     await this.#removeReference()
   }
 
   async remove(): Promise<void> {
-    await credentialRecords(this.#ctx)?.deleteRecord(this.#record)
+    const records = credentialRecords(this.#ctx)
+    await this.clearOrphanedLock()
+    if (await records?.readRecord(this.#record)) await records?.deleteRecord(this.#record)
     await this.#removeReference()
+  }
+
+  /** Never rejects: if the lock stays, the next write reports it. */
+  async clearOrphanedLock(): Promise<void> {
+    const file = find(this.#ctx, 'credentials')?.spec?.filename
+    if (file) await clearOrphanedLock(file).catch(() => undefined)
   }
 
   async #removeReference(): Promise<void> {

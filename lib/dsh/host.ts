@@ -93,6 +93,8 @@ export class Host extends EventEmitter<HostEvents> {
       .catch(() => undefined) // Another plugin's failure is not ours.
     await resolvePreset(this.#ctx).catch(() => undefined) // The first turn that needs it will report that.
     await offerReminders(this.#ctx, this.#log)
+    // Also when there is no login to store, as the lock keeps DSH from saving an API key too.
+    await this.credentials.clearOrphanedLock()
   }
 
   /** A conversation of the bridge's own, or without options an existing session of the desktop's. */

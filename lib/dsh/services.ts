@@ -129,6 +129,8 @@ interface Services {
     rpc: { handle(channel: string, handler: (endpoint: string, payload: unknown) => unknown, options: object): unknown }
   }
   credentials: {
+    /** Only a store that is a local file has this. */
+    spec?: { filename?: string }
     resolve(name: string): Promise<{ value: string } | undefined>
     set(name: string, value: string): Promise<void>
     unset(name: string): Promise<void>

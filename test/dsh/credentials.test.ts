@@ -1,5 +1,5 @@
 import { Context } from '@deepseek-ai/cordis'
-import { expect, it } from 'vitest'
+import { expect, it, vi } from 'vitest'
 import { Credentials } from '../../lib/dsh/credentials.ts'
 
 const login = (token: string) => JSON.stringify({ botId: 'bot', token })
@@ -21,7 +21,7 @@ function host() {
       modifyRecord: async (key, change) => void records.set(key, await change(records.get(key))),
       deleteRecord: async (key) => void records.delete(key),
     })
-  return { credentials: new Credentials(ctx), references, records, upgrade }
+  return { credentials: new Credentials(ctx), store, references, records, upgrade }
 }
 
 it('keeps the login in a reference, and in a record from the first login after an upgrade of DSH', async () => {
@@ -44,4 +44,15 @@ it.each(['before', 'after'])('logs out of a login made %s the upgrade', async (w
   upgrade()
   await credentials.remove()
   expect([await credentials.read(), references.size, records.size]).toEqual([undefined, 0, 0])
+})
+
+it.each(['references', 'records'])('leaves a store of %s alone when nothing changes', async (kind) => {
+  const { credentials, store, upgrade } = host()
+  if (kind === 'records') upgrade()
+  const writers = Object.keys(store).filter((name) => !['resolve', 'readRecord'].includes(name))
+  const spies = writers.map((name) => vi.spyOn(store as any, name))
+  await credentials.remove()
+  await credentials.write(login('same'))
+  await credentials.write(login('same'))
+  expect(spies.flatMap(({ mock }) => mock.calls)).toHaveLength(1)
 })

@@ -3,19 +3,13 @@ import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
+import { isAlive } from '../support/processes.ts'
 import { endings, exchange, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { FRIEND, startWeLink } from '../support/welink.ts'
 
 const ANN = 'o9Ann@im.wechat'
 const BOB = 'o9Bob@im.wechat'
 const ownerTools = ({ tools }) => tools.filter((name) => /^(wechat|welink)_/.test(name))
-const isAlive = (pid: number) => {
-  try {
-    return process.kill(pid, 0)
-  } catch {
-    return false
-  }
-}
 
 describe.concurrent('guests', () => {
   it('gives a guest a lane, a folder and a sandbox of their own, and nothing of the owner’s', async () => {

@@ -1,8 +1,9 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { hang, startRig } from '../support/e2e.ts'
 import { cli, filesHolding, panelOf, startCli } from '../support/panel.ts'
+import { deadPid } from '../support/processes.ts'
 
 const STORE = '.credentials.yaml'
 const HAND_OVER = 'wechat-queue/login-hand-over.json'
@@ -63,13 +64,18 @@ describe.concurrent('logging in from the panel', () => {
     await panel.headline('connected')
   })
 
-  test('a damaged login is repaired by a scan, which also works while the bridge is stopped or could not start', async () => {
+  test('a scan repairs a damaged login past the lock that a kill has left, and also works while the bridge is stopped or could not start', async () => {
     const rig = await startRig({ login: false, boot: false })
     const panel = panelOf(rig)
     writeFileSync(join(rig.home, STORE), `WECHAT_QUEUE_ACCOUNT: '{"botId":"b","token":'\n`, { mode: 0o600 })
+    const lock = join(rig.home, `${STORE}.lock`)
+    const leaveLock = () => writeFileSync(lock, `${deadPid()}\n`)
+    leaveLock()
     await rig.start()
     await panel.headline('login-damaged')
-    await panel.logIn()
+    expect(existsSync(lock)).toBe(false)
+    leaveLock()
+    expect(filesHolding(rig.home, (await panel.logIn()).token)).toEqual([STORE])
     expect(await rig.ask('repaired')).toBe('echo: repaired')
 
     await panel.call({ action: 'stop' })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { bash, call, hang, type Rig, scratch, startRig } from '../support/e2e.ts'
 import { filesHolding, panelOf, startCli } from '../support/panel.ts'
+import { isAlive } from '../support/processes.ts'
 import { exchange, turnFrom } from '../support/remote.ts'
 import { guestId } from '../support/rig.ts'
 import { OWNER } from '../support/wechat/index.ts'
@@ -10,13 +11,6 @@ import { OWNER } from '../support/wechat/index.ts'
 const [ANN, BOB, NEW] = ['Ann', 'Bob', 'New'].map(guestId)
 
 const logsOf = (rig: Rig, session: string) => globSync(join(rig.home, 'sessions/*', session))
-const isAlive = (pid: number) => {
-  try {
-    return process.kill(pid, 0)
-  } catch {
-    return false
-  }
-}
 
 describe.concurrent('people who leave', () => {
   test('erasing a guest removes all that is theirs, troubles nobody else, and lets no old message run again', async () => {
