@@ -15,7 +15,7 @@ import { SavedSettings } from './saved-settings.ts'
 import { STARTUP_ERROR_FILE, type Finding } from '../report/health.ts'
 import { ensureFolder } from '../store/ensure-folder.ts'
 import { faultOf, StoredDataError } from '../store/errors.ts'
-import { FOLDER_MODE, replaceFile } from '../store/files.ts'
+import { FOLDER_MODE, removeTemporaryCopies, replaceFile } from '../store/files.ts'
 import { lockFolder } from '../store/lock.ts'
 import type { Log } from '../store/log.ts'
 import { lines } from '../text/format.ts'
@@ -143,6 +143,9 @@ export class Supervisor implements BridgeControl {
       await pTimeout(this.#applySettings(), { milliseconds: Infinity, signal: stopping })
       unlock = await this.#lock(stopping, onSettled)
       const { folder, config, accounts } = this
+      await removeTemporaryCopies(folder).catch((error: unknown) =>
+        this.#log.error('temporary copy not removed', error),
+      )
       await accounts.collect('starting')
       await accounts.load()
       this.#bridge = await startBridge({

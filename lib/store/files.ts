@@ -1,10 +1,14 @@
 import { mkdir, open, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import pRetry from 'p-retry'
 import writeFileAtomic from 'write-file-atomic'
 import { retrying } from './retry.ts'
 
 export const FILE_MODE = 0o600
 export const FOLDER_MODE = 0o700
+
+/** `write-file-atomic` appends a 32-bit hash. A short number or a date is more likely someone's backup. */
+const TEMPORARY_COPY = /(\.(jsonl?|txt|log)|^checkpoint[\w-]*)\.(?!20\d\d[01]\d[0-3]\d$)\d{4,10}$/
 
 /** A family of files that holds one file a day. */
 export interface DayFiles {
@@ -48,16 +52,26 @@ export async function replaceFile(
   path: string,
   content: string | Buffer | (() => AsyncIterable<Buffer>),
 ): Promise<void> {
-  await makeFolder(dirname(path))
-  await retrying(() =>
+  const fill = (copy: string): Promise<void> =>
+    writeFile(copy, typeof content === 'function' ? content() : content, { flag: 'r+' })
+  const replace = async (): Promise<void> => {
+    await makeFolder(dirname(path))
     // The library ignores short writes, so the content goes in through `writeFile`, which does not.
-    writeFileAtomic(path, undefined as never, {
-      mode: FILE_MODE,
-      // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
-      tmpfileCreated: (temporary) => writeFile(temporary, typeof content === 'function' ? content() : content),
-    }),
-  )
+    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the library awaits this hook
+    await retrying(() => writeFileAtomic(path, undefined as never, { mode: FILE_MODE, tmpfileCreated: fill }))
+  }
+  // A bridge that starts in this moment removes the temporary copy.
+  await pRetry(replace, { retries: 2, minTimeout: 0, shouldRetry: ({ error }) => isMissing(error) })
   await syncFolder(dirname(path))
+}
+
+/**
+ * Removes the temporary copies that a kill has left of a data folder's files. One that another process is writing goes
+ * too, and `replaceFile` writes it again there.
+ */
+export async function removeTemporaryCopies(folder: string): Promise<void> {
+  const names = await retrying(() => readdir(folder))
+  await Promise.all(names.filter((name) => TEMPORARY_COPY.test(name)).map((name) => removeFile(join(folder, name))))
 }
 
 export async function makeFolder(folder: string): Promise<void> {
@@ -86,7 +100,11 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   try {
     return await operation
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
+    if (isMissing(error)) return undefined
     throw error
   }
+}
+
+function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === 'ENOENT'
 }

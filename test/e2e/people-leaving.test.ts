@@ -34,6 +34,7 @@ describe.concurrent('people who leave', () => {
     rig.phone.say('long job')
     await model.waitFor('long job')
 
+    writeFileSync(join(rig.dataDir, 'access.json.4012345678'), `what a kill has left of ${ANN}`)
     await panel.call({ action: 'erase', user: ANN })
     owners.resolve()
     await rig.phone.waitFor('echo: long job')

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { Cursors } from '../../lib/store/cursors.ts'
-import { replaceFile } from '../../lib/store/files.ts'
+import { removeTemporaryCopies, replaceFile } from '../../lib/store/files.ts'
 import { Log, tailLog } from '../../lib/store/log.ts'
 import { StateFile } from '../../lib/store/state-file.ts'
 import { diskFull, fakeClock, tempFolder } from '../support/in-process.ts'
@@ -11,8 +11,33 @@ import { diskFull, fakeClock, tempFolder } from '../support/in-process.ts'
 const failures = vi.hoisted(() => [] as Error[])
 vi.mock('node:fs/promises', async (original) => {
   const fs = await original<typeof import('node:fs/promises')>()
-  const writeFile = (path, text) => (failures.length > 0 ? Promise.reject(failures.shift()) : fs.writeFile(path, text))
+  const writeFile: typeof fs.writeFile = (...args) =>
+    failures.length > 0 ? Promise.reject(failures.shift()) : fs.writeFile(...args)
   return { ...fs, writeFile }
+})
+
+describe('temporary copies', () => {
+  it('are removed, and no other file is', async () => {
+    const folder = tempFolder()
+    const files = ['access.json', 'checkpoint', 'checkpoint-0a-1b', 'cursor.txt', 'queue-2027-01-04.jsonl', 'a.log']
+    const kept = [...files, 'access.json.1', 'access.json.20270104', 'access.json.bak', 'notes.4012345678']
+    for (const name of [...kept, ...files.map((file) => `${file}.4012345678`)]) writeFileSync(join(folder, name), '')
+    await removeTemporaryCopies(folder)
+    expect(readdirSync(folder).sort()).toEqual(kept.sort())
+  })
+
+  it('are written again by a writer who loses theirs', async () => {
+    const folder = tempFolder()
+    const path = join(folder, 'login-hand-over.json')
+    let tries = 0
+    await replaceFile(path, async function* () {
+      yield Buffer.from('first half, ')
+      if (++tries === 1) await removeTemporaryCopies(folder)
+      yield Buffer.from('second half')
+    })
+    expect([tries, readFileSync(path, 'utf8')]).toEqual([2, 'first half, second half'])
+    expect(readdirSync(folder)).toEqual(['login-hand-over.json'])
+  })
 })
 
 describe('a state file', () => {
