@@ -82,6 +82,10 @@ export function routePrompts(ctx: Context, registry: PromptRegistry): void {
     const { agent, toolName: tool, callId = '', reason, signal } = event
     if (delegates.has(agent)) return 'rejected'
     const args = latestCalls.get(agent)?.get(callId)
+    // After a kill, the log then shows that the call was only waiting. On a full disk the user is asked all the same.
+    await find(ctx, 'sessions')
+      ?.flush(agent.session)
+      .catch(() => undefined)
     const answer = await askBoth(event, [{ kind: 'approval', tool, args, reason, cwd: agent.session.header.cwd }], next)
     if (signal?.aborted) return 'cancelled'
     if ('desktop' in answer) return answer.desktop

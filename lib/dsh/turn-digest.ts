@@ -26,6 +26,13 @@ interface Call {
   arguments: unknown
 }
 
+interface Approval {
+  id: string
+  callId?: string
+  /** Only `allowed-once` lets the call run. */
+  outcome?: string
+}
+
 /** What a turn's events add up to. Live events and a stored log both go through it. */
 export class TurnDigest {
   step: Step = { kind: 'thinking' }
@@ -40,6 +47,8 @@ export class TurnDigest {
   /** The tool calls of the latest step; those of earlier steps have ended. */
   #calls: Call[] = []
   #knownOutcomes = 0
+  /** Those of the latest step, by their id. */
+  readonly #approvals = new Map<string, Approval>()
   #scheduledUntil: number | undefined
 
   add({ type, time, data }: SessionEvent): void {
@@ -48,7 +57,14 @@ export class TurnDigest {
         this.step = { kind: 'thinking' }
         this.#calls = []
         this.#knownOutcomes = 0
+        this.#approvals.clear()
         break
+      case 'approval/asked':
+      case 'approval/decided': {
+        const approval = data as Approval
+        this.#approvals.set(approval.id, { ...this.#approvals.get(approval.id), ...approval })
+        break
+      }
       case 'assistant/chunk':
         this.addChunk((data as { chunk?: { type: string } }).chunk)
         break
@@ -99,12 +115,26 @@ export class TurnDigest {
       return { kind: 'error', error: { code: 'ACCOUNT_SIGN_IN_REQUIRED', message: '' } }
     }
     if (kind === 'aborted' && reason?.kind !== 'disposed') return { kind: 'cancelled' }
-    if (kind === 'aborted' || kind === 'interrupted') {
-      // An aborted tool may report any error, so no result of that step proves anything.
-      const isKnown = kind === 'interrupted' && this.#knownOutcomes >= this.#calls.length
-      return { kind: 'interrupted', unknownCalls: isKnown ? [] : this.#calls.map(describeCall) }
-    }
+    // An aborted tool may report any error, so no result of that step proves anything.
+    if (kind === 'aborted') return this.#interruption(0)
+    if (kind === 'interrupted') return this.#interruption(this.#knownOutcomes)
     return { kind: 'error', error: { code: error?.code ?? kind.toUpperCase(), message: error?.message ?? '' } }
+  }
+
+  #interruption(knownOutcomes: number): TurnResult {
+    if (knownOutcomes >= this.#calls.length) return { kind: 'interrupted', unknownCalls: [] }
+    const approvals = [...this.#approvals.values()]
+    const outcomesOf = (call: Call): Approval['outcome'][] =>
+      approvals.filter(({ callId }) => callId === call.callId).map(({ outcome }) => outcome)
+    const unapproved = this.#calls.filter(
+      (call) => outcomesOf(call).length > 0 && !outcomesOf(call).includes('allowed-once'),
+    )
+    // A decision reaches the disk a moment after its tool has begun, so the lack of one is no proof.
+    const undecided = unapproved.filter((call) => outcomesOf(call).includes(undefined))
+    if (undecided.length > 0 && knownOutcomes + undecided.length >= this.#calls.length)
+      return { kind: 'interrupted', unknownCalls: undecided.map(describeCall), awaitedApproval: true }
+    const unknown = this.#calls.filter((call) => !unapproved.includes(call) || undecided.includes(call))
+    return { kind: 'interrupted', unknownCalls: unknown.map(describeCall) }
   }
 
   #addMessage(content: Block[]): void {

@@ -37,7 +37,12 @@ export type FinalResult =
 export type TurnResult =
   | FinalResult
   /** Cut off by a crash or an unload. `unknownCalls` describes the tool calls that may or may not have run. */
-  | { kind: 'interrupted'; unknownCalls: string[] }
+  | {
+      kind: 'interrupted'
+      unknownCalls: string[]
+      /** The log ends with all of them waiting for approval. */
+      awaitedApproval?: true
+    }
 
 /** Why the model was not shown a picture. */
 export type ImageProblem = 'text-only' | 'refused'

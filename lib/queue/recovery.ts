@@ -4,9 +4,14 @@ import type { Unanswered } from '../journal/records.ts'
 
 const MOST_ATTEMPTS = 3
 
-/** Why a message failed at the `recover` stage. After the first two, the agent can be asked to carry on. */
+/** Why a message failed at the `recover` stage. After the first three, the agent can be asked to carry on. */
 export type RecoveryCode =
-  'TOOL_OUTCOME_UNKNOWN' | 'INTERRUPTED_TOO_OFTEN' | 'INTERRUPTED' | 'COMMAND_IN_FLIGHT' | 'JOURNAL_GAP'
+  | 'TOOL_OUTCOME_UNKNOWN'
+  | 'APPROVAL_INTERRUPTED'
+  | 'INTERRUPTED_TOO_OFTEN'
+  | 'INTERRUPTED'
+  | 'COMMAND_IN_FLIGHT'
+  | 'JOURNAL_GAP'
 
 export type Recovery =
   | { action: 'deliver-again' }
@@ -22,7 +27,8 @@ export function planRecovery(attempt: Attempt, inspection: Inspection): Recovery
   const { number, result } = inspection
   if (result.kind !== 'interrupted') return { action: 'conclude', number, result }
   if (result.unknownCalls.length > 0) {
-    return { action: 'give-up', failure: unrecoverable('TOOL_OUTCOME_UNKNOWN', result.unknownCalls.join('\n')) }
+    const code = result.awaitedApproval ? 'APPROVAL_INTERRUPTED' : 'TOOL_OUTCOME_UNKNOWN'
+    return { action: 'give-up', failure: unrecoverable(code, result.unknownCalls.join('\n')) }
   }
   if (attempt.attempt < MOST_ATTEMPTS) return { action: 'carry-on' }
   return { action: 'give-up', failure: unrecoverable('INTERRUPTED_TOO_OFTEN', '') }
@@ -35,5 +41,8 @@ export function unrecoverable(code: RecoveryCode, message: string): Failure {
 /** Whether the agent was cut off half-way, so that a retry should carry on instead of starting over. */
 export function wasInterrupted({ failure, wasRunning }: Unanswered): boolean {
   if (failure.state === 'stopped') return failure.reason === 'stale' && wasRunning
-  return failure.state === 'failed' && ['TOOL_OUTCOME_UNKNOWN', 'INTERRUPTED_TOO_OFTEN'].includes(failure.error.code)
+  return (
+    failure.state === 'failed' &&
+    ['TOOL_OUTCOME_UNKNOWN', 'APPROVAL_INTERRUPTED', 'INTERRUPTED_TOO_OFTEN'].includes(failure.error.code)
+  )
 }

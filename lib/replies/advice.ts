@@ -62,6 +62,7 @@ export function adviceFor(
   isGuest = false,
 ): string {
   if (code === 'TOOL_OUTCOME_UNKNOWN') return notice.toolOutcomeUnknown(clip(message, 400), again)
+  if (code === 'APPROVAL_INTERRUPTED') return notice.approvalInterrupted(clip(message, 400), again)
   if (code === 'FOLDER_MISSING') return notice.folderMissing(literal(message), again)
   if (code === 'COMMAND_REFUSED') return notice.commandRefused(translate(clip(message, 400), native))
   const opening = message.slice(0, 500)

@@ -9,6 +9,8 @@ const narrates = (text) => says(text, { type: 'tool-call' })
 const runs = (command) => event('tool/call', { callId: command, name: 'bash', arguments: JSON.stringify({ command }) })
 const result = (code?) => event('tool/result', { error: code && { code } })
 const ends = (kind, more = {}) => event('turn/end', { reason: { kind, ...more } })
+const asked = (callId) => event('approval/asked', { id: `for ${callId}`, callId })
+const decided = (callId, outcome) => event('approval/decided', { id: `for ${callId}`, outcome })
 const disposed = ends('aborted', { reason: { kind: 'disposed' } })
 
 function digest(...events) {
@@ -54,8 +56,25 @@ describe('a turn without an answer', () => {
     [[runs('a'), result(), step, disposed], []],
     [[runs('a'), result(), step, runs('b'), result('TOOL_OUTCOME_UNKNOWN'), ends('interrupted')], ['bash: b']],
     [[runs('a'), result('ANY'), disposed], ['bash: a']],
+    [[runs('a'), asked('a'), decided('a', 'cancelled'), result('ANY'), disposed], []],
+    [[runs('a'), asked('a'), decided('a', 'rejected'), ends('interrupted')], []],
+    [[runs('a'), asked('a'), decided('a', 'allowed-once'), ends('interrupted')], ['bash: a']],
+    [[runs('a'), asked('a call inside a'), ends('interrupted')], ['bash: a']],
+    [
+      [runs('a'), runs('b'), asked('b'), ends('interrupted')],
+      ['bash: a', 'bash: b'],
+    ],
   ])('names the calls whose outcome is unknown (%#)', (events, unknownCalls) => {
     expect(digest(step, ...events).result).toEqual({ kind: 'interrupted', unknownCalls })
+  })
+
+  it('tells apart a call that was still waiting for approval', () => {
+    const events = [runs('a'), result(), runs('b'), asked('b'), result('TOOL_OUTCOME_UNKNOWN'), ends('interrupted')]
+    expect(digest(step, ...events).result).toEqual({
+      kind: 'interrupted',
+      unknownCalls: ['bash: b'],
+      awaitedApproval: true,
+    })
   })
 })
 

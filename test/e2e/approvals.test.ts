@@ -113,7 +113,9 @@ describe.concurrent('approvals', () => {
     const after = rig.phone.bubbles.length
     await rig.kill()
     await rig.start()
-    await rig.phone.waitFor(/is settled|did not finish|echo:/, { after })
+    expect((await rig.phone.waitFor('did not finish', { after })).text).toMatch(
+      /waited for your approval\. It did not run.*crashed.*\/retry/s,
+    )
     expect(await rig.ask('/yes')).toContain('Nothing is waiting')
     expect(['stopped', 'restarted', 'reloaded', 'crashed'].filter((name) => exists(rig, name))).toEqual([
       'restarted',

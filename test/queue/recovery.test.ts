@@ -40,9 +40,15 @@ describe('recovery', () => {
   })
 
   it('lets a retry carry on only where the agent was cut off half-way', () => {
-    const codes = ['TOOL_OUTCOME_UNKNOWN', 'INTERRUPTED_TOO_OFTEN', 'COMMAND_IN_FLIGHT', 'JOURNAL_GAP'] as const
+    const codes = [
+      'TOOL_OUTCOME_UNKNOWN',
+      'APPROVAL_INTERRUPTED',
+      'INTERRUPTED_TOO_OFTEN',
+      'COMMAND_IN_FLIGHT',
+      'JOURNAL_GAP',
+    ] as const
     const carriesOn = (failure, wasRunning = true) => wasInterrupted({ failure, wasRunning } as any)
-    expect(codes.map((code) => carriesOn(unrecoverable(code, '')))).toEqual([true, true, false, false])
+    expect(codes.map((code) => carriesOn(unrecoverable(code, '')))).toEqual([true, true, true, false, false])
     expect(carriesOn({ state: 'timeout', stage: 'turn' })).toBe(false)
     expect([true, false].map((wasRunning) => carriesOn({ state: 'stopped', reason: 'stale' }, wasRunning))).toEqual([
       true,

@@ -67,6 +67,8 @@ export const zh = {
       DESKTOP_ONLY: (): string => '这条命令只能在电脑上用。',
       ENOSPC: (): string => '电脑的磁盘满了。请清理后重新发送。',
     },
+    approvalInterrupted: (calls: string, again: Again): string =>
+      `DSH 中断时，下面的操作还在等你批准。除非你恰好在中断前一刻同意了，否则它没有执行：\n${fenced(calls)}\n发 ${again} 接着做。`,
     toolOutcomeUnknown: (calls: string, again: Again): string =>
       `DSH 中断时正在执行下面的操作，不确定是否已生效，所以没有自动重做：\n${fenced(calls)}\n发 ${again} 接着做。`,
     folderMissing: (path: string, again: Again): string =>
@@ -192,6 +194,8 @@ export const en: typeof zh = {
       DESKTOP_ONLY: () => 'This command only works on the computer.',
       ENOSPC: () => 'The computer’s disk is full. Free some space and send it again.',
     },
+    approvalInterrupted: (calls, again) =>
+      `DSH was interrupted while the step below waited for your approval. It did not run, unless you approved it at that very moment:\n${fenced(calls)}\nSend ${again} to carry on.`,
     toolOutcomeUnknown: (calls, again) =>
       `DSH was interrupted during the step below. It may or may not have taken effect, so it was not run again:\n${fenced(calls)}\nSend ${again} to carry on.`,
     folderMissing: (path, again) =>
