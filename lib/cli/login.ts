@@ -20,6 +20,7 @@ export async function login(baseUrl: string, typedName?: string): Promise<ExitCo
   const guest = typedName === undefined ? undefined : checkedName(typedName)
   // Before the scan, which ends the old login: the new one needs a place to go.
   await mkdir(folder, { recursive: true, mode: FOLDER_MODE })
+  const { removals } = await readAccess(folder)
 
   const input = createInterface({ input: process.stdin })
   const lines = input[Symbol.asyncIterator]()
@@ -34,7 +35,7 @@ export async function login(baseUrl: string, typedName?: string): Promise<ExitCo
     const result = await scan(baseUrl, readLine)
     if (result.outcome === 'cancelled') throw new Error(words.login.noInput)
     if (result.outcome !== 'confirmed') return result.outcome === 'failed' ? 1 : 0
-    return await keep(result.account, guest, readLine)
+    return await keep(result.account, guest, readLine, removals)
   } finally {
     input.close()
   }
@@ -78,12 +79,18 @@ function scan(baseUrl: string, readLine: ReadLine): Promise<LoginResult> {
 }
 
 /** Leaves the login for the bridge, which checks once more whose it may be. */
-async function keep(account: Account, guest: string | undefined, readLine: ReadLine): Promise<ExitCode> {
+async function keep(
+  account: Account,
+  guest: string | undefined,
+  readLine: ReadLine,
+  removalsBefore: number | undefined,
+): Promise<ExitCode> {
   const say = words.login
   const { userId } = account
   const { latestOwner: owner, names } = await readAccess(folder)
   if (guest && !userId) throw new Error(say.anonymous)
   const isOwner = userId === owner?.id
+  const isForGuest = guest !== undefined && !isOwner
   let handOver: true | undefined
   if (!guest && owner && userId && !isOwner) {
     print(
@@ -101,6 +108,9 @@ async function keep(account: Account, guest: string | undefined, readLine: ReadL
   }
   const file = HandOver.of(folder, guest && !isOwner ? userId : undefined)
   const known = (await askBridge()).guests.find(({ id, connection }) => id === userId && connection)
+  // Who was removed is not known, as they may have been erased too.
+  if (isForGuest && !known && (await readAccess(folder)).removals !== removalsBefore)
+    throw new Error(say.removedMeanwhile)
   await file.leave({ ...account, guest, handOver })
   const { health, guests } = await askBridge()
   const undecided = health.find(({ kind }) => kind === 'login-undecided')

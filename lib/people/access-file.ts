@@ -14,6 +14,8 @@ export const AccessSchema = v.object({
   fullTools: ids,
   /** It outlasts a logout, so that another person's scan is still known for a change of owner. */
   latestOwner: v.optional(v.object({ id: v.string(), isConfigured: v.boolean() })),
+  /** Counts the removals of people, so that a code from before one cannot bring them back. */
+  removals: v.optional(v.number()),
   /** The people whose data the next start erases. */
   toErase: ids,
   /** The owner is one of them, so the default working folder goes too. */

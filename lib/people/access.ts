@@ -112,6 +112,7 @@ export class Access {
         ...state,
         trust: { ...state.trust, [owner]: { ...Object.fromEntries(others), ...departure } },
         fullTools: state.fullTools.filter((other) => other !== id || !isChange),
+        ...(isChange && !isTrusted && withRemoval(state)),
       }
     })
     return isChange
@@ -183,6 +184,7 @@ export class Access {
         latestOwner: isOwnerKept ? state.latestOwner : undefined,
         workspaceToErase: isOwnerKept ? state.workspaceToErase : true,
         toErase: [...new Set([...state.toErase, ...people])],
+        ...withRemoval(state),
       }
     })
   }
@@ -206,4 +208,8 @@ export class Access {
   settled(): Promise<void> {
     return this.#file.settled()
   }
+}
+
+function withRemoval({ removals = 0 }: AccessState): Pick<AccessState, 'removals'> {
+  return { removals: removals + 1 }
 }

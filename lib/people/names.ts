@@ -2,15 +2,17 @@ import { readAccess } from './access-file.ts'
 
 const LONGEST_NAME = 24
 const SHORT_ID_LENGTH = 6
+const OWNER_WORDS = ['owner', '机主', '機主']
 
-/** A name as someone typed it, cleaned; nothing if it is blank, too long, or could be taken for a number or an id. */
+/** A name as someone typed it, cleaned; nothing if it is blank, too long, or passes for a number, an id or the owner. */
 export function nameIn(typed: string): string | undefined {
   const name = typed
     .normalize('NFKC')
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/(?!\u200d)\p{Cf}/gu, '')
     .trim()
-  return Array.from(name).length > LONGEST_NAME || /^\d*$|@/.test(name) ? undefined : name
+  const isMisleading = /^\d*$|@/.test(name) || OWNER_WORDS.includes(plain(name))
+  return Array.from(name).length > LONGEST_NAME || isMisleading ? undefined : name
 }
 
 /** What people are called. */

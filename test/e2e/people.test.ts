@@ -173,5 +173,12 @@ describe.concurrent('a login for each person', () => {
     await turnFrom(rig, 'meanwhile')
     await rig.restart()
     expect([await rig.ask('/trustlist'), filesHolding(rig.home, token)]).toEqual(['Guests:\n1. Mum', []])
+
+    const waiting = await startCli(rig.home, ['login', '--guest', 'Mum', '--base-url', wechat.baseUrl])
+    await waiting.prints('https://')
+    await rig.ask('/distrust Mum')
+    const late = await wechat.scanner.confirm({ as: ANN })
+    expect([await waiting.ended, waiting.stderr]).toEqual([1, expect.stringContaining('A guest was removed')])
+    expect([(await panel.overview()).guests!.trusted, filesHolding(rig.home, late.token)]).toEqual([[], []])
   })
 })

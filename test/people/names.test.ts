@@ -5,9 +5,18 @@ it.each([' Ann  Lee\r\n', '\uFEFFＡｎｎ　Ｌｅｅ', 'Ann\u202e Lee'])('clea
   expect(nameIn(typed)).toBe('Ann Lee'),
 )
 
-it.each(['', ' ', '１２', 'ann@im.wechat', '妈'.repeat(25)])('takes %j for no name', (typed) =>
-  expect(nameIn(typed)).toBeUndefined(),
-)
+it.each([
+  '',
+  ' ',
+  '１２',
+  'ann@im.wechat',
+  '妈'.repeat(25),
+  '机主',
+  '「机 主」',
+  'Owner',
+  'ＯＷＮＥＲ。',
+  'ow\u200dner',
+])('takes %j for no name', (typed) => expect(nameIn(typed)).toBeUndefined())
 
 it('finds a person by name or id, and by a number only in the list that was shown', () => {
   const names = new Names({ 'a@im.wechat': 'Ann Lee', 'b@im.wechat': '妈妈' })

@@ -38,8 +38,9 @@ const zh = {
     guestInForce: (name: string): string => `${name} 已成为访客。请对方给微信里新出现的机器人发一条消息。`,
     wasGuest: (name: string): string =>
       `扫码的是已有的访客 ${name}，所以没有添加新访客，只更新了登录。请对方给微信里新出现的机器人发一条消息。`,
-    badName: '--guest 的名字最多 24 个字，不能为空、不能全是数字，也不能含 @。',
+    badName: '--guest 的名字最多 24 个字，不能为空、不能全是数字、不能叫“机主”或 owner，也不能含 @。',
     anonymous: '微信没有告知扫码的是谁，所以没有添加访客。请再试一次。',
+    removedMeanwhile: '等待扫码期间有访客被移除，所以这个二维码不能再用来添加访客。如果仍要添加，请重新运行这条命令。',
     wasOwner: '扫码的是机主本人，所以没有添加访客，只更新了机主的登录。',
     someoneElse: (user: string): string => `扫码的是 ${user}，不是机主。`,
     ownerIsSet: '配置里的 owner 已指定机主，因此不能移交。',
@@ -119,8 +120,10 @@ Exit codes: 0 fine, 1 something is wrong or was not found, 2 wrong usage.`,
     guestInForce: (name) => `${name} is now a guest. Ask them to write to the bot that has appeared in their WeChat.`,
     wasGuest: (name) =>
       `That was ${name}, who is a guest already, so their login was renewed and nobody was added. Ask them to write to the bot that has appeared in their WeChat.`,
-    badName: 'The name after --guest has 1 to 24 characters. It cannot be a number or hold an @.',
+    badName: 'The name after --guest has 1 to 24 characters. It cannot be a number, “owner” or “机主”, or hold an @.',
     anonymous: 'WeChat did not say who scanned, so nobody was added. Try again.',
+    removedMeanwhile:
+      'A guest was removed while this code was waiting, so it adds nobody. To add this person, run the command again.',
     wasOwner: 'That was the owner’s own WeChat, so their login was renewed and nobody was added.',
     someoneElse: (user) => `The code was scanned by ${user}, who is not the owner.`,
     ownerIsSet: 'The setting “owner” names the owner, so the bridge cannot be handed over.',

@@ -80,7 +80,7 @@ export const zh = {
   },
   refusal: {
     'bad-user': '请填写完整的用户 ID，例如 abc@im.wechat。',
-    'bad-name': '名字最多 24 个字，不能为空、不能全是数字，也不能含 @。',
+    'bad-name': '名字最多 24 个字，不能为空、不能全是数字、不能叫“机主”或 owner，也不能含 @。',
     'no-owner': '请先登录。',
     'is-owner': '这是机主自己的 ID。',
     'not-guest': '此人已不是访客。',
@@ -175,7 +175,7 @@ export const en: typeof zh = {
   },
   refusal: {
     'bad-user': 'Give the whole user id, like abc@im.wechat.',
-    'bad-name': 'A name has 1 to 24 characters. It cannot be a number or hold an @.',
+    'bad-name': 'A name has 1 to 24 characters. It cannot be a number, “owner” or “机主”, or hold an @.',
     'no-owner': 'Log in first.',
     'is-owner': 'That is the owner’s own id.',
     'not-guest': 'That person is no longer a guest.',
