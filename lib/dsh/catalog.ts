@@ -124,7 +124,7 @@ export class Catalog {
     return resolveModel(this.#ctx, choice)
   }
 
-  takesImages(model: ModelChoice): Promise<boolean> {
+  takesImages(model: ModelChoice): Promise<boolean | undefined> {
     return takesImages(this.#ctx, model)
   }
 

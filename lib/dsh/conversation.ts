@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import pTimeout from 'p-timeout'
 import type { BackgroundWork } from '../journal/turn-entries.ts'
@@ -13,6 +14,7 @@ import {
 } from './background.ts'
 import { contentOf } from './content.ts'
 import { find, need, textOf, type ModelChoice, type SessionEvent } from './services.ts'
+import { takesImages } from './models.ts'
 import { hasReminders } from './reminders.ts'
 import { isBridgeMessage } from './session-ids.ts'
 import { readLog } from './session-log.ts'
@@ -41,6 +43,8 @@ export class HostConversation implements Conversation {
   readonly #ctx: Context
   readonly #log: Log
   readonly #setting: TurnSetting
+  /** The latest model that was found to read pictures, so that not each message has to ask. */
+  #seeingModel: ModelChoice | undefined
 
   constructor(ctx: Context, watch: SessionWatch, log: Log) {
     const { agent } = watch
@@ -86,6 +90,17 @@ export class HostConversation implements Conversation {
 
   get isIdle(): boolean {
     return !this.watch.current && !this.watch.expectation
+  }
+
+  get mayBeUnreadable(): boolean {
+    return this.watch.hasImages && !isDeepStrictEqual(this.model, this.#seeingModel)
+  }
+
+  async takesImages(): Promise<boolean | undefined> {
+    const { model } = this
+    const canSee = await takesImages(this.#ctx, model ?? {})
+    if (canSee) this.#seeingModel = model
+    return canSee
   }
 
   commands(): { name: string; description: string }[] {

@@ -19,12 +19,16 @@ export async function listModels(ctx: Context): Promise<ModelChoice[]> {
   return (await Promise.all(lists)).flat()
 }
 
-export async function takesImages(ctx: Context, { provider, model }: Partial<ModelChoice>): Promise<boolean> {
-  if (!provider || !model) return false
+/** Gives nothing for a model that cannot be looked up. */
+export async function takesImages(
+  ctx: Context,
+  { provider, model }: Partial<ModelChoice>,
+): Promise<boolean | undefined> {
+  if (!provider || !model) return undefined
   const info = await find(ctx, 'llm')
     ?.resolveModelInfo(provider, model)
-    .catch(() => undefined) // Unknown means no.
-  return info?.inputModalities?.includes('image') ?? false
+    .catch(() => undefined)
+  return info && (info.inputModalities?.includes('image') ?? false)
 }
 
 /** On a host whose agents cannot select a model, each request is rerouted instead. Gives what undoes that. */

@@ -51,14 +51,14 @@ export class SessionDigest {
     return this
   }
 
-  #add({ type, time, data }: SessionEvent): void {
+  #add(event: SessionEvent): void {
+    const { type, time, data } = event
     if (ACTIVITY.has(type)) this.activeAt = time
     if (type === 'session/title') this.title = (data as { title: string }).title
     if (type === 'permission/preset') this.permission = (data as { preset: string }).preset
-    if (type === 'tool/result') this.hasImages ||= holdsImage((data as { message?: Message }).message?.content)
+    this.hasImages ||= bringsImage(event)
     if (type !== 'user/message') return
     const message = data as Message
-    this.hasImages ||= holdsImage(message.content)
     if (message.source.kind === 'user') this.topic ||= excerpt(wordsOf(message), TOPIC_CHARACTERS)
   }
 }
@@ -85,6 +85,11 @@ export function wordsOf({ id, content }: Message): string {
   if (!isBridgeMessage(id)) return text
   const ownLines = text.split('\n').filter((line) => !ADDED_LINE.test(line))
   return ownLines.join('\n').trim()
+}
+
+export function bringsImage({ type, data }: SessionEvent): boolean {
+  if (type === 'tool/result') return holdsImage((data as { message?: Message }).message?.content)
+  return type === 'user/message' && holdsImage((data as Message).content)
 }
 
 function holdsImage(blocks: (Block & { content?: Block[] })[] = []): boolean {

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events'
 import type { TurnOrigin } from '../journal/message-entries.ts'
 import type { TurnResult } from './types.ts'
 import type { Agent, Message, SessionEvent } from './services.ts'
+import { bringsImage } from './session-digest.ts'
 import { isBridgeMessage } from './session-ids.ts'
 import { TurnDigest, type EndReason } from './turn-digest.ts'
 import { digestOf, originOf, turnsNewestFirst } from './turn-log.ts'
@@ -58,6 +59,7 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
   expectation: Expectation | undefined
   lastSpeaker: 'wechat' | 'desktop' | undefined
   permission: string | undefined
+  hasImages = false
   isDisposed = false
   /** Subagents that the user has stopped. The news of their end must not set the agent to work again. */
   readonly stoppedSubagents = new Set<string>()
@@ -80,6 +82,7 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
     const spoken = log.findLast(({ type, data }) => type === 'user/message' && (data as Message).source.kind === 'user')
     this.lastSpeaker ??= spoken && (isBridgeMessage((spoken.data as Message).id) ? 'wechat' : 'desktop')
     this.permission ??= presetIn(log.findLast(({ type }) => type === 'permission/preset'))
+    this.hasImages ||= log.some(bringsImage)
     const logged = this.current?.number === 0 && turnsNewestFirst(log).next().value
     if (!logged || !this.current) return
     const { number, startedAt, openers, messages } = logged
@@ -134,6 +137,7 @@ export class SessionWatch extends EventEmitter<WatchEvents> {
       this.current = this.#previous = Object.assign(new LiveTurn(), { number: (data as { turn: number }).turn })
     }
     this.current?.digest.add(event)
+    this.hasImages ||= bringsImage(event)
     if (type === 'user/message') this.current?.seen.add((data as Message).id)
     else if (type === 'turn/end') this.#end((data as { reason: EndReason }).reason)
     else if (type === 'permission/preset') this.permission = presetIn(event)

@@ -102,6 +102,10 @@ export interface Conversation {
   readonly isGoalSuspended: boolean
   /** No turn runs, and no message from WeChat is about to begin one. */
   readonly isIdle: boolean
+  /** Whether it holds a picture, and its model has not been seen to read pictures. */
+  readonly mayBeUnreadable: boolean
+  /** Whether its model reads pictures, if that can be found out. */
+  takesImages(): Promise<boolean | undefined>
   setPermission(name: string): void
   /** The commands that DSH offers in this conversation. */
   commands(): { name: string; description: string }[]

@@ -219,13 +219,19 @@ export class Conversations {
     })
   }
 
-  /** Opens a session for a turn. If it is lost for good, the sender is moved on, so that their next message works. */
+  /** Opens a session for a turn. If it is lost or of no use, the sender is moved on, so that their next message works. */
   async enter(sender: string, wanted?: Target): Promise<Conversation> {
     const isAbandoned = wanted !== undefined && wanted.session === this.stateOf(sender).abandoned
     const target = isAbandoned && wanted.cwd === this.targetOf(sender).cwd ? undefined : wanted
     const session = target?.session ?? this.currentId(sender)
     try {
-      return await this.reach(sender, target)
+      const conversation = await this.reach(sender, target)
+      // A picture fails every turn on a model that takes none, and the model can change in many places.
+      const isInDoubt = conversation.mayBeUnreadable && !wanted && session === this.ownId(sender)
+      if (!isInDoubt || (await conversation.takesImages()) !== false) return conversation
+      await this.moveTo(sender, Date.now().toString(36))
+      this.#setup.tell(sender, this.#setup.wording.notice.modelReadsNoPictures)
+      return await this.reach(sender)
     } catch (error) {
       if (!(error instanceof HostError) || !isSessionLost(error.code) || session !== this.currentId(sender)) throw error
       if (session !== this.ownId(sender)) {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { bash, call, gate, startRig } from '../support/e2e.ts'
+import { panelOf } from '../support/panel.ts'
 import { exchange, turnFrom } from '../support/remote.ts'
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=='
@@ -61,6 +62,16 @@ describe.concurrent('settings from the chat', () => {
     expect((await turnFrom(rig, '看图')).images).toHaveLength(1)
     expect(await rig.ask('/model blind')).toContain('新对话')
     expect(await turnFrom(rig, '继续')).toMatchObject({ model: 'blind', prompts: ['继续'] })
+
+    // A change in the panel takes effect with the next message.
+    await rig.ask('/model seeing')
+    rig.model.on('再看', call('read_image', { file_path: 'dot.png' }))
+    await turnFrom(rig, '再看')
+    expect((await turnFrom(rig, '还在')).prompts).toEqual(['继续', '再看', '还在'])
+    await panelOf(rig).call({ action: 'set', key: 'model', value: 'deepseek-official/blind', language: 'zh' })
+    expect(await turnFrom(rig, '再来')).toMatchObject({ model: 'blind', prompts: ['再来'] })
+    expect((await turnFrom(rig, '然后')).prompts).toEqual(['再来', '然后'])
+    expect(rig.phone.texts.filter((text) => text.includes('看不了原来对话里的图片'))).toHaveLength(1)
   })
 })
 

@@ -111,6 +111,7 @@ export const zh = {
     beyondWindow:
       '（微信只允许机器人在你上次发消息后的 24 小时内说话。想准时收到提醒，请每天发一次 /状态；否则要等你再发消息时补上。）',
     abandoned: '原来的对话没有响应，已换成新对话。原对话还可以在电脑上查看。',
+    modelReadsNoPictures: '现在的模型看不了原来对话里的图片，已换成新对话。',
     archived: '原来的对话已归档，已换成新对话。',
     fromDesktop: (title: string): string => `💻 ${title}`,
     progress: (ms: number, step: string): string => `⏳ 还在处理，已用 ${timeZh(ms)}，${step}。发 /stop 可以停止。`,
@@ -238,6 +239,7 @@ export const en: typeof zh = {
     beyondWindow:
       '(WeChat lets the bot write only within 24 hours of your last message. To get this on time, send /status once a day; otherwise it comes when you next write.)',
     abandoned: 'The conversation stopped responding, so a new one has begun. The old one is still on the computer.',
+    modelReadsNoPictures: 'The present model cannot read the pictures in the conversation, so a new one has begun.',
     archived: 'The conversation was archived, so a new one has begun.',
     fromDesktop: (title) => `💻 ${title}`,
     progress: (ms, step) => `⏳ Still working after ${timeEn(ms)}: ${step}. Send /stop to stop.`,
