@@ -5,12 +5,11 @@ import type { Background } from '../queue/background.ts'
 import type { Queue } from '../queue/queue.ts'
 import { nameOf, nameOfWork } from '../replies/naming.ts'
 import { lines, plain } from '../text/format.ts'
-import { pickByNumber } from '../text/slash.ts'
+import { isAll, pickByNumber } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 import { stopSending, type OutboxParts } from './outbox.ts'
 import { isQuotedBy } from './quoted.ts'
-import { isAll } from './table.ts'
 
 const MOST_LISTED = 20
 
@@ -89,18 +88,22 @@ export function cancel(
 ): string {
   const words = wording.command
   const waiting = queue.lane(sender).waiting.filter(([lead]) => lead && precedes(lead, command))
+  const withdraw = (chosen: MessageRecord[][], ifNone: string): string => {
+    for (const [lead] of chosen) if (lead) queue.end(lead, { state: 'stopped', reason: 'user' })
+    return chosen.length > 0 ? words.cancelled(namesOf(chosen, wording)) : ifNone
+  }
+  if (isAll(argument)) return withdraw(waiting, words.queueEmpty)
+  if (!argument) {
+    const quoted = waiting.filter((request) => isQuotedBy(command, request))
+    return withdraw(quoted, words.cancelWhich)
+  }
   const { listedMessages } = conversations.stateOf(sender)
   const ids = plain(argument)
     .split(/[\s,、]+/)
     .map((number) => pickByNumber(listedMessages, number))
-  const isChosen = (request: MessageRecord[]): boolean =>
-    isAll(argument) || (argument ? request.some(({ id }) => ids.includes(id)) : isQuotedBy(command, request))
-  const isNumbered = ids.every(Boolean)
-  const chosen = isNumbered || !argument || isAll(argument) ? waiting.filter(isChosen) : []
-  if (chosen.length === 0)
-    return isNumbered ? words.cancelTooLate : isAll(argument) ? words.queueEmpty : words.cancelWhich
-  for (const [lead] of chosen) if (lead) queue.end(lead, { state: 'stopped', reason: 'user' })
-  return words.cancelled(namesOf(chosen, wording))
+  if (!ids.every(Boolean)) return words.cancelWhich
+  const numbered = waiting.filter((request) => request.some(({ id }) => ids.includes(id)))
+  return withdraw(numbered, words.cancelTooLate)
 }
 
 function namesOf(requests: (readonly MessageRecord[])[], wording: Wording): string {

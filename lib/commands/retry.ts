@@ -1,15 +1,14 @@
 import { isMishap, isWithdrawn, precedes, wentStale, type Unanswered } from '../journal/records.ts'
-import { DAY_MS } from '../outbox/budget.ts'
 import type { Conversations } from '../people/conversations.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import { nameOf } from '../replies/naming.ts'
 import { ageOf } from '../replies/replies.ts'
+import { DAY_MS } from '../store/clock.ts'
 import { lines, literal } from '../text/format.ts'
-import { numberIn } from '../text/slash.ts'
+import { isAll, numberIn } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 import { isQuotedBy } from './quoted.ts'
-import { isAll } from './table.ts'
 
 const MOST_LISTED = 10
 

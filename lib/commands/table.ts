@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein'
 import { plain } from '../text/format.ts'
-import { numberIn, parseSlash, pickByNumber } from '../text/slash.ts'
+import { numberIn, parseSlash, pickByNumber, spacingAfter } from '../text/slash.ts'
 import type { Command } from './command.ts'
 
 /** A name with its argument hard against it, as in `/stopall`, `/cancel2` and `/重试全部`. */
@@ -44,10 +44,7 @@ const BY_NAME = new Map(
   COMMANDS.flatMap((command) => [command.name, ...command.aliases].map((name) => [name, command])),
 )
 
-/** Longest first, since one may begin another. */
-const CHINESE_NAMES = [...BY_NAME.keys()]
-  .filter((name) => /^\p{Script=Han}/u.test(name))
-  .sort((a, b) => b.length - a.length)
+const spaced = spacingAfter([...BY_NAME.keys()].filter((name) => /^\p{Script=Han}/u.test(name)))
 
 /** Whole messages that stand for a command. */
 const BARE_WORDS: Partial<Record<string, string>> = { 停: '/stop', 停止: '/stop', stop: '/stop', 帮助: '/help' }
@@ -67,11 +64,10 @@ export function invocationOf(text: string): Invocation | undefined {
   const takesGlued =
     numberIn(glued) === undefined ? ['stop', 'retry', 'yes'].includes(stemmed?.name ?? '') : stemmed?.takes === 'number'
   if (stemmed && !argument && takesGlued) return { command: stemmed, argument: glued }
-  // Chinese is typed without spaces, as in `/插话用pnpm`.
-  const chinese = CHINESE_NAMES.find((each) => name.startsWith(each))
-  const takes = BY_NAME.get(chinese ?? '')?.takes
-  return chinese && (takes === 'words' || takes === 'number')
-    ? invocationOf(text.replace(chinese, `${chinese} `))
+  const split = name ? parseSlash(spaced(text)) : undefined
+  const named = BY_NAME.get(split?.name ?? '')
+  return split && (named?.takes === 'words' || named?.takes === 'number')
+    ? { command: named, argument: split.argument }
     : undefined
 }
 
@@ -98,8 +94,4 @@ export function nearestCommand(typed: string): string | undefined {
       ? name[0] === typed[0] && distance(name, typed) === 1
       : typed.length > 2 && name.length > 2 && distance(name, typed) <= (letters(name) === letters(typed) ? 2 : 1)
   return [...BY_NAME.keys()].find(isSlip)
-}
-
-export function isAll(argument: string): boolean {
-  return ['all', '全部', '所有'].includes(plain(argument))
 }

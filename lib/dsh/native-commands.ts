@@ -1,7 +1,7 @@
 /** DSH's own commands, such as /compact. */
 import type { Conversation } from './types.ts'
 import { plain } from '../text/format.ts'
-import { parseSlash } from '../text/slash.ts'
+import { parseSlash, spacingAfter } from '../text/slash.ts'
 import { HostError } from './services.ts'
 
 /** These touch nothing but the conversation itself. Any other may come from a plugin and do anything. */
@@ -12,8 +12,7 @@ const DESKTOP_ONLY = ['export']
 
 export const CHINESE_NAMES: Record<string, string> = { compact: '压缩', goal: '目标', plan: '计划' }
 
-/** Chinese is typed without spaces, as in `/目标写完周报`. */
-const GLUED = new RegExp(`^\\s*[/／、]\\s*(${Object.values(CHINESE_NAMES).join('|')})(?=\\p{L})`, 'u')
+const spaced = spacingAfter(Object.values(CHINESE_NAMES))
 
 /** Arguments that DSH knows in one spelling only. */
 const KEYWORDS: Record<string, string> = { off: '关闭', pause: '暂停', resume: '继续', clear: '清除' }
@@ -30,7 +29,7 @@ export function nativeLine(
   conversation: Pick<Conversation, 'commands'>,
   isOwner: boolean,
 ): string | undefined {
-  const slash = parseSlash(text.replace(GLUED, '$& '))
+  const slash = parseSlash(spaced(text))
   const name = slash && (englishFor(CHINESE_NAMES, slash.name) ?? slash.name)
   if (!slash || !name || !conversation.commands().some((command) => command.name === name)) return undefined
   if (!nativeNames(conversation, isOwner).includes(name))

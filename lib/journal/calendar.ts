@@ -1,8 +1,8 @@
 /** How far the computer's date can be trusted. */
+import { DAY_MS } from '../store/clock.ts'
 import { localDay } from '../store/files.ts'
 import { searchNewestFirst } from './search.ts'
 
-const DAY_MS = 86_400_000
 /** A longer step between two dates may be a wrong clock. */
 const LONGEST_STEP_DAYS = 7
 /** A longer step is believed once the bridge has run on this many dates since. One hour can span two. */

@@ -1,11 +1,8 @@
 /** WeChat's rationing, and the bridge's own: when a mailbox or an item may be sent. */
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../store/clock.ts'
 import type { Item } from './item.ts'
 import type { Mailbox } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'
-
-const MINUTE_MS = 60_000
-const HOUR_MS = 60 * MINUTE_MS
-export const DAY_MS = 24 * HOUR_MS
 
 /** Few and far apart, as attempts during a penalty are reported to lengthen it. After these, the user has to write. */
 const RETRIES_AFTER_REFUSAL_MS = [2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS]

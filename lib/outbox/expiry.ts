@@ -1,4 +1,4 @@
-import { DAY_MS } from './budget.ts'
+import { DAY_MS } from '../store/clock.ts'
 import { refTo } from './item.ts'
 import { keptItems } from './mailbox.ts'
 import type { OutboxSetup } from './ports.ts'

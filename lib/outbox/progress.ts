@@ -1,6 +1,7 @@
 /** How bubbles and uploads move a mailbox's items on. Only `Mailboxes.apply` calls these. */
 import type { Bubble, Part, Sent } from '../journal/outbox-entries.ts'
-import { DAY_MS, isRationed } from './budget.ts'
+import { DAY_MS } from '../store/clock.ts'
+import { isRationed } from './budget.ts'
 import { charactersLeft, isAnswer, isPassing, isUnconfirmed, nextUpload, type Item } from './item.ts'
 import { add, itemsOf, setAside, type Mailbox } from './mailbox.ts'
 

@@ -2,7 +2,7 @@
 import type { Outbox } from '../outbox/outbox.ts'
 import type { Quote } from '../protocol/inbound.ts'
 import { excerpt, literal, plain } from '../text/format.ts'
-import { numberIn } from '../text/slash.ts'
+import { isAll, numberIn } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { readChoice } from './choice.ts'
 import type { PromptHistory } from './history.ts'
@@ -19,7 +19,6 @@ const VAGUE =
 const LONGEST_WORD = 200
 /** A card ends with its code, in brackets. */
 const CODE_ON_CARD = / (\d{3})[)）][^\n]*$/
-const ALL = ['all', '全部', '所有']
 
 export interface Utterance {
   sender: string
@@ -60,7 +59,7 @@ export class Consent {
     )
     if (coded) return () => this.#answer(coded, { ...said, text: rest })
     const [verdict = '', ...suffixes] = word.split(/\s+|(?<=\D)(?=\d{3}$)/)
-    const isVerdict = [...YES, ...NO].includes(verdict) && suffixes.every((each) => isCode(each) || ALL.includes(each))
+    const isVerdict = [...YES, ...NO].includes(verdict) && suffixes.every((each) => isCode(each) || isAll(each))
     const addressed = cards.filter((card) => this.#addresses(said, card))
     const newest = addressed.at(-1)
     const decidable = cards.filter(({ prompt }) => prompt.request.kind !== 'question')
@@ -97,7 +96,7 @@ export class Consent {
     const words = wording.prompt
     const tokens = plain(argument).split(/\s+/).filter(Boolean)
     const code = tokens.slice(0, isYes ? 2 : 1).find(isCode)
-    const isForAll = isYes && tokens.some((token) => ALL.includes(token))
+    const isForAll = isYes && tokens.some(isAll)
     const cards = prompts.cardsOf(said.sender)
     const decidable = cards.filter(({ prompt }) => prompt.request.kind !== 'question')
     const quoted = said.quote && cards.find((each) => this.#addresses(said, each))
@@ -105,8 +104,7 @@ export class Consent {
     const remark = code ? argument.replace(/^\s*\S+\s*/, '') : argument
 
     if (card?.prompt.request.kind === 'question' && remark) return this.#answer(card, { ...said, text: remark })
-    if (isYes && tokens.some((token) => token !== code && !ALL.includes(token)))
-      return wording.command.takesNothing('yes')
+    if (isYes && tokens.some((token) => token !== code && !isAll(token))) return wording.command.takesNothing('yes')
     // This very message makes the phone follow the desktop's turn, whose card is yet to be put up.
     if (cards.length === 0 && prompts.awaitsCard(conversations.currentId(said.sender))) return words.needsCode
     if (!card) return cards.length === 0 ? words.nonePending : code ? words.wrongCode : words.answerInWords

@@ -65,9 +65,8 @@ export class Queue {
   }
 
   /**
-   * Stops the first of these that there is: the sender's running message, the agent's own turns, their oldest waiting
-   * request, the desktop turn that they plainly mean. With `all`, all of theirs, or else the desktop's. Nothing newer than `command` is touched, and the
-   * sender is told nothing.
+   * Stops the first that there is of: the sender's running message, the agent's own turns, their oldest waiting
+   * request, the desktop turn that they mean. `all` takes the first three together. Spares what came after `command`.
    */
   stop(
     sender: string,

@@ -1,3 +1,7 @@
+export const MINUTE_MS = 60_000
+export const HOUR_MS = 60 * MINUTE_MS
+export const DAY_MS = 24 * HOUR_MS
+
 /** The clock looks at the time ten times in the shortest pending delay, within these bounds. */
 const SHORTEST_TICK_MS = 100
 const LONGEST_TICK_MS = 5000

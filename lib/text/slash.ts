@@ -9,7 +9,8 @@ export interface Slash {
 }
 
 /** With Chinese punctuation on, the slash key of many keyboards gives `、`. */
-const SLASH = /^[\s\p{Cf}]*[/／、][\s\p{Cf}]*([a-zａ-ｚ][\wａ-ｚ０-９-]{0,63}|\p{Script=Han}{1,8})(.*)$/isu
+const OPENING = String.raw`^[\s\p{Cf}]*[/／、][\s\p{Cf}]*`
+const SLASH = new RegExp(String.raw`${OPENING}([a-zａ-ｚ][\wａ-ｚ０-９-]{0,63}|\p{Script=Han}{1,8})(.*)$`, 'isu')
 /** Punctuation that is an argument, as in `/cwd ~`. */
 const FOLDER_SIGN = /^\s+([~～]|\.\.)\s*$/
 
@@ -20,6 +21,17 @@ export function parseSlash(text: string): Slash | undefined {
   // More of a path or of a file name, as in `/Users/me` or `/help.txt`.
   if (/^([/\\／]|\.\S)/.test(rest)) return undefined
   return { name: plain(name), argument: rest.replace(/^[:：,，。]/, '').trim() }
+}
+
+/** Puts a space after any of these command names: Chinese is typed without one, as in `/插话用pnpm`. */
+export function spacingAfter(chineseNames: string[]): (text: string) => string {
+  const longestFirst = chineseNames.toSorted((a, b) => b.length - a.length)
+  const glued = new RegExp(`${OPENING}(${longestFirst.join('|')})(?=\\p{L})`, 'u')
+  return (text) => text.replace(glued, '$& ')
+}
+
+export function isAll(argument: string): boolean {
+  return ['all', '全部', '所有'].includes(plain(argument))
 }
 
 /** The whole number that someone typed, if that is all they typed. */

@@ -1,10 +1,10 @@
-import { existsSync, globSync, readFileSync } from 'node:fs'
+import { existsSync, globSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { bash, call, gate, hang, startRig } from '../support/e2e.ts'
+import { call, gate, hang, startRig } from '../support/e2e.ts'
 import { panelOf } from '../support/panel.ts'
 import { isAlive } from '../support/processes.ts'
-import { endings, exchange, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
+import { endings, exchange, leaveWorkBehind, reportResults, turnAtDesktop, turnFrom } from '../support/remote.ts'
 import { FRIEND, startWeLink } from '../support/welink.ts'
 
 const ANN = 'o9Ann@im.wechat'
@@ -166,13 +166,7 @@ describe.concurrent('guests', () => {
     await rig.restart()
     await rig.dsh.gui.open(sessionId)
 
-    const job = bash('echo $$ > pid.new; mv pid.new pid; exec sleep 600', { run_in_background: true })
-    model.on('leave work behind', job, call('subagent', { description: 'Help', prompt: 'help for ever' }), 'started')
-    model.on('help for ever', hang())
-    await exchange(bob, 'leave work behind', 'started')
-    const helper = await model.waitFor('help for ever')
-    const pidFile = await rig.until(() => globSync(join(rig.dataDir, 'guests/*/pid'))[0])
-    const pid = Number(readFileSync(pidFile, 'utf8'))
+    const { helper, pid } = await leaveWorkBehind(rig, bob, join(rig.dataDir, 'guests/*'))
     expect(isAlive(pid)).toBe(true)
     const [asked, turns] = [model.requests.length, (await endings(rig, sessionId)).length]
 

@@ -1,10 +1,10 @@
 import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { bash, call, hang, type Rig, scratch, startRig } from '../support/e2e.ts'
+import { call, hang, type Rig, scratch, startRig } from '../support/e2e.ts'
 import { filesHolding, panelOf, startCli } from '../support/panel.ts'
 import { isAlive } from '../support/processes.ts'
-import { exchange, turnFrom } from '../support/remote.ts'
+import { exchange, leaveWorkBehind, turnFrom } from '../support/remote.ts'
 import { guestId } from '../support/rig.ts'
 import { OWNER } from '../support/wechat/index.ts'
 
@@ -100,13 +100,7 @@ describe.concurrent('people who leave', () => {
     writeFileSync(join(project, 'notes.txt'), 'not from WeChat')
     await rig.ask(`/cwd ${project}`)
     phone.sendFile('letter.txt', 'private letter')
-    const job = bash('echo $$ > pid.new; mv pid.new pid; exec sleep 600', { run_in_background: true })
-    model.on('leave work behind', job, call('subagent', { description: 'Help', prompt: 'help for ever' }), 'started')
-    model.on('help for ever', hang())
-    await exchange(phone, 'leave work behind', 'started')
-    const helper = await model.waitFor('help for ever')
-    await rig.until(() => existsSync(join(project, 'pid')))
-    const pid = Number(readFileSync(join(project, 'pid'), 'utf8'))
+    const { helper, pid } = await leaveWorkBehind(rig, phone, project)
     expect([isAlive(pid), existsSync(join(project, 'attachments/letter.txt'))]).toEqual([true, true])
 
     await panel.scanAsOther(NEW)

@@ -1,5 +1,7 @@
 // What the tests of running the computer from the phone have in common.
-import { bash, type Rig } from './e2e.ts'
+import { globSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { bash, call, hang, type Rig } from './e2e.ts'
 import type { Step } from './model.ts'
 import type { BubbleMatcher, Phone } from './wechat/index.ts'
 
@@ -45,4 +47,15 @@ export async function turnAtDesktop(rig: Rig, session: string, text: string) {
   await rig.dsh.gui.prompt(session, text)
   await rig.until(async () => (await endings(rig, session)).length > before)
   return rig.model.requests.findLast(({ prompt }) => prompt === text)!
+}
+
+/** Has the agent leave a job and a subagent running. The job writes its process id to `pid` in the working folder. */
+export async function leaveWorkBehind(rig: Rig, phone: Phone, folderPattern: string) {
+  const job = bash('echo $$ > pid.new; mv pid.new pid; exec sleep 600', { run_in_background: true })
+  rig.model.on('leave work behind', job, call('subagent', { description: 'Help', prompt: 'help for ever' }), 'started')
+  rig.model.on('help for ever', hang())
+  await exchange(phone, 'leave work behind', 'started')
+  const helper = await rig.model.waitFor('help for ever')
+  const pidFile = await rig.until(() => globSync(join(folderPattern, 'pid'))[0])
+  return { helper, pid: Number(readFileSync(pidFile, 'utf8')) }
 }
