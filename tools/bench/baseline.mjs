@@ -1,9 +1,14 @@
 // The yardstick: a bridge that does as little as a bridge can. Nothing on disk, no pacing, no deadlines, no splitting.
 import { randomUUID } from 'node:crypto'
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 
 export const inject = ['agents', 'agentDefaultModel', 'agentPresets']
 
-export function apply(ctx, { cwd }) {
+export function apply(ctx) {
+  // The plugin's own folder: at each step DSH looks for instructions in every folder above, so the depth counts.
+  const cwd = join(process.env.DSH_HOME, 'wechat-queue', 'workspace')
+  mkdirSync(cwd, { recursive: true })
   const more = process.env.BASELINE_MORE_TOKENS?.split(',') ?? []
   for (const token of [process.env.DSH_WECHAT_QUEUE_TOKEN.replace(/^[^:]*:/, ''), ...more]) serve(ctx, cwd, token)
 }

@@ -1,6 +1,5 @@
 // The two bridges that the benchmark runs, each in a real DSH of its own, and what can be read off them.
 import { readFileSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { type Rig, type RigOptions, startRig } from '../../test/support/rig.ts'
 
@@ -36,7 +35,7 @@ export async function baseline() {
   const rig = await prepare({
     wechat: { quota: Infinity, maxChars: Infinity },
     patches: ['wechat-queue', 'wechat-queue-welink'].map((id) => ({ id, disabled: true })),
-    plugins: [{ path: join(import.meta.dirname, 'baseline.mjs'), config: { cwd: tmpdir() } }],
+    plugins: [join(import.meta.dirname, 'baseline.mjs')],
   })
   rig.env.BASELINE_URL = rig.wechat.baseUrl
   return rig
