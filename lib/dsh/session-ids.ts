@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
 import { find, type Session } from './services.ts'
 
 /** The id says whose a conversation is, so that this is known without any state, even while the bridge is off. */
 export function sessionPrefix(role: 'owner' | 'guest', sender: string): string {
-  return `wechat-${role}-${createHash('sha256').update(sender).digest('hex').slice(0, 10)}-`
+  return `wechat-${role}-${hash('sha256', sender).slice(0, 10)}-`
 }
 
 export function isBridgeSession(id: string): boolean {

@@ -1,5 +1,4 @@
 import { EventEmitter, once } from 'node:events'
-import { setImmediate as endOfTick } from 'node:timers/promises'
 import { crc32 } from 'node:zlib'
 import pLimit from 'p-limit'
 import { faultOf, type Fault } from '../store/errors.ts'
@@ -9,7 +8,7 @@ import { retrying } from '../store/retry.ts'
 import { Wakeup } from '../store/wakeup.ts'
 import { addDays, isClockBehind, isFarAfter } from './calendar.ts'
 import { Checkpoint } from './checkpoint.ts'
-import { JOURNAL_VERSION, type Change, type Entry } from './entries.ts'
+import { isMessageEntry, JOURNAL_VERSION, type Change, type Entry } from './entries.ts'
 import { JOURNAL_FILES, journalPath } from './format.ts'
 import { gapsOf, verifyDay, type Progress } from './progress.ts'
 import type { Projection, Projections } from './projection.ts'
@@ -18,6 +17,8 @@ import { inspectTail, mendTail } from './tail.ts'
 import { Writer } from './writer.ts'
 
 const RETRY_MS = 1000
+/** Nothing waits for the line that says that a turn runs, and its fsync would hold up DSH's first request. */
+const RUNNING_DELAY_MS = 20
 /** About 40 messages, which a start replays in a few milliseconds. */
 const CHECKPOINT_EVERY_BYTES = 128 * 1024
 /** A checkpoint that is due waits this long, so that it does not hold up the turn whose line made it due. */
@@ -53,6 +54,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   readonly #withWriter = pLimit(1)
   readonly #withCheckpoint = pLimit(1)
   readonly #written = new Wakeup()
+  readonly #hurry = new Wakeup()
   readonly #retry = new Wakeup()
   #unwritten: Entry[] = []
   #lastN: number
@@ -123,7 +125,9 @@ export class Journal extends EventEmitter<JournalEvents> {
     for (const projection of this.#projections) projection.apply(entry, this.#day)
     this.#lastN = entry.n
     this.#unwritten.push(entry)
-    this.#writing ??= this.#writeAll()
+    const mayWait = isMessageEntry(entry) && entry.state === 'running'
+    if (!mayWait) this.#hurry.notify()
+    this.#writing ??= this.#writeAll(mayWait)
     this.emit('entry', entry)
   }
 
@@ -140,6 +144,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   /** Resolves when every line so far is durable, however long the disk stays full. Rejects if closed before. */
   async synced(): Promise<void> {
     const n = this.#lastN
+    this.#hurry.notify()
     while (this.#syncedN < n) {
       if (this.#closing && !this.#writing) throw new Error('the journal is closed')
       await this.#written.wait()
@@ -149,6 +154,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   /** Like `synced`, but gives `false` as soon as writing is known to fail. */
   async trySync(): Promise<boolean> {
     const n = this.#lastN
+    this.#hurry.notify()
     while (this.#syncedN < n && !this.fault) await this.#written.wait()
     return this.#syncedN >= n
   }
@@ -206,7 +212,8 @@ export class Journal extends EventEmitter<JournalEvents> {
     await this.#checkpoint.close()
   }
 
-  async #writeAll(): Promise<void> {
+  async #writeAll(mayWait: boolean): Promise<void> {
+    if (mayWait) await this.#hurry.wait(RUNNING_DELAY_MS)
     await endOfTick()
     while (this.#unwritten.length > 0) {
       const fault = await this.#withWriter(() => this.#writeBatch()).then(() => undefined, faultOf)
@@ -278,4 +285,10 @@ export class Journal extends EventEmitter<JournalEvents> {
 
 function bytesOf({ days }: Progress): number {
   return days.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
+/** Resolves when no promise is left to run, but before any I/O, which `setImmediate` would let go first. */
+async function endOfTick(): Promise<void> {
+  await Promise.resolve()
+  await new Promise((resolve) => process.nextTick(resolve))
 }

@@ -47,7 +47,7 @@ export class Writer {
     try {
       let record = await this.#append(day, lines)
       // Side by side, so that the check adds nothing to the wait.
-      const [losses] = await Promise.all([this.#findLosses(lines.length), this.#appending?.datasync()])
+      const [, losses] = await Promise.all([this.#appending?.datasync(), this.#findLosses(lines.length)])
       if (losses.size > 0) {
         await this.#restore(losses)
         record = await this.#append(day, lines)

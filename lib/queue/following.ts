@@ -1,4 +1,5 @@
 import type { Host } from '../dsh/host.ts'
+import { isBridgeSession } from '../dsh/session-ids.ts'
 import type { Journal } from '../journal/journal.ts'
 import { newRecordId, type MessageRecord } from '../journal/records.ts'
 import type { Access } from '../people/access.ts'
@@ -64,7 +65,9 @@ export class Following {
   followCurrent(sender: string): void {
     const { conversations, host } = this.#setup
     const conversation = conversations.isOwner(sender) ? host.live(conversations.currentId(sender)) : undefined
-    if (!conversation || !(conversation.unaskedTurn ?? conversation.backgroundWork()[0])) return
+    if (!conversation) return
+    // What jobs and goals bring in the owner's own conversation goes to the phone anyway.
+    if (!conversation.unaskedTurn && (isBridgeSession(conversation.id) || !conversation.backgroundWork()[0])) return
     this.#followed.add(conversation.id)
     this.consider(conversation)
   }

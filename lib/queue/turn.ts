@@ -19,6 +19,8 @@ import {
   type TurnLimits,
 } from './turn-machine.ts'
 
+/** Each streamed word is a sign of life. The machine hears of one this often, which is exact enough for its deadlines. */
+const LIFE_EVERY_MS = 50
 const NO_DEADLINES = { deliverTimeoutMs: Infinity, turnTimeoutMs: Infinity, turnMaxMs: Infinity }
 
 export interface TurnSetup extends OpeningSetup {
@@ -145,7 +147,13 @@ export class Turn implements TurnEffects, TurnView {
       await Promise.all(this.#steering)
       send({ type: 'end', result })
     })
-    return handle?.onLife(() => send({ type: 'life' })) ?? (() => undefined)
+    let reportedAt = performance.now()
+    const reportLife = (): void => {
+      if (performance.now() - reportedAt < LIFE_EVERY_MS) return
+      reportedAt = performance.now()
+      send({ type: 'life' })
+    }
+    return handle?.onLife(reportLife) ?? (() => undefined)
   }
 
   claim(number: number | undefined): void {

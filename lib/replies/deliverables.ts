@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { constants } from 'node:fs'
+import { constants, existsSync } from 'node:fs'
 import { lstat, mkdir, open, realpath, rm, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { OutgoingFile } from '../journal/outbox-entries.ts'
@@ -39,6 +39,8 @@ type Snapshot = Pick<OutgoingFile, 'path' | 'size'> | SkippedFile['reason']
 /** The real path of the deliverables folder, unless that is missing or a link itself. */
 async function realFolderOf(cwd: string): Promise<string | undefined> {
   const path = join(cwd, FOLDER)
+  // Most folders have none. Waiting to learn that would let all that DSH does after a turn go ahead of the answer.
+  if (!existsSync(path)) return undefined
   return ifReachable(async () => {
     if (!(await lstat(path)).isDirectory()) return undefined
     const [realCwd, real] = await Promise.all([realpath(cwd), realpath(path)])

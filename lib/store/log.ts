@@ -8,17 +8,24 @@ import { retrying } from './retry.ts'
 
 export const LOG_FILES: DayFiles = { prefix: 'wechat-queue-', suffix: '.log' }
 
-/** Lines are gathered for this long, so that the log's writes do not hold up the journal's. */
+/** Lines are gathered for this long, so that neither wording nor writing them holds up a message. */
 const GATHER_MS = 25
 
 /** Ids, codes, counts and timings. Never message text or a secret: people paste this log into bug reports. */
 export type LogFields = Record<string, string | number | boolean | undefined>
 
+interface LogEvent {
+  time: number
+  level: string
+  event: string
+  fields: LogFields
+}
+
 /** One line an event. It never throws and nothing waits for it. */
 export class Log {
   readonly #folder: string
   readonly #inTurn = pLimit(1)
-  #lines: string[] = []
+  #events: LogEvent[] = []
 
   constructor(folder: string) {
     this.#folder = folder
@@ -41,15 +48,13 @@ export class Log {
   }
 
   #add(level: string, event: string, fields: LogFields = {}): void {
-    const pairs = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${show(value)}`))
-    const line = [localTime(Date.now()), level.padEnd(5), event, ...pairs].join(' ')
-    if (this.#lines.push(line + '\n') === 1) void this.#inTurn(() => this.#write())
+    if (this.#events.push({ time: Date.now(), level, event, fields }) === 1) void this.#inTurn(() => this.#write())
   }
 
   async #write(): Promise<void> {
     await sleep(GATHER_MS)
-    const text = this.#lines.join('')
-    this.#lines = []
+    const text = this.#events.map(lineOf).join('')
+    this.#events = []
     const path = dayPath(this.#folder, LOG_FILES, localDay(Date.now()))
     // A full disk shows in the status.
     await retrying(() => appendFile(path, text, { mode: FILE_MODE })).catch(() => undefined)
@@ -73,6 +78,11 @@ export async function tailLog(
     }
   }
   return lines.reverse()
+}
+
+function lineOf({ time, level, event, fields }: LogEvent): string {
+  const pairs = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${show(value)}`))
+  return [localTime(time), level.padEnd(5), event, ...pairs].join(' ') + '\n'
 }
 
 /** Quotes a value that could otherwise pass for more fields or another line. */

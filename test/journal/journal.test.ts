@@ -41,6 +41,25 @@ describe('the journal', () => {
     expect(vi.getTimerCount()).toBe(0)
   })
 
+  it.each([
+    ['after a moment', () => pass(20)],
+    ['when it is waited for', (journal) => journal.synced()],
+    ['with the next line', (journal) => journal.append({ id: 'a', state: 'replied' })],
+  ])('writes that a turn runs %s', async (_, act) => {
+    const { folder, journal } = await freshJournal()
+    journal.append({ id: 'a', state: 'received', from: 'me', kind: 'text', text: '' })
+    for (const state of ['queued', 'delivered']) journal.append({ id: 'a', state })
+    await journal.synced()
+    const syncs = vi.spyOn(fileHandle, 'datasync')
+    journal.append({ id: 'a', state: 'running' })
+    await settle()
+    expect(journalLines(folder)).toHaveLength(3)
+    await act(journal)
+    await settle()
+    expect(journalLines(folder)[3]).toMatchObject({ state: 'running' })
+    expect(syncs).toHaveBeenCalledOnce()
+  })
+
   it('works on a drive that cannot sync a folder', async () => {
     const { journal } = await freshJournal()
     vi.spyOn(fileHandle, 'sync').mockRejectedValue(Object.assign(new Error('not supported'), { code: 'ENOTSUP' }))
