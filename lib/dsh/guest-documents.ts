@@ -13,7 +13,7 @@ export function documentTool(ctx: Context): object {
   return {
     name: 'read_document',
     description:
-      'Read the text of a .docx, .xlsx or .pptx file. Pictures, headers, footnotes and automatic numbering are left out. Spreadsheet cells come unformatted: a date is a count of days since 1899-12-30, and 5% is 0.05.',
+      'Read the text of a .docx, .xlsx or .pptx file. Pictures, headers, footnotes and automatic numbering are left out. Spreadsheet cells other than dates come unformatted: 5% is 0.05, and a duration is in days.',
     parameters: {
       type: 'object',
       properties: {

@@ -3,9 +3,10 @@ import { open } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { Unzip, UnzipInflate } from 'fflate'
+import { dateText, isDateFormat } from './sheet-dates.ts'
 
 const WANTED =
-  /^(word\/document|ppt\/slides\/slide\d+|xl\/(workbook|_rels\/workbook|sharedStrings|worksheets\/[^/]+))\.xml(\.rels)?$/
+  /^(word\/document|ppt\/slides\/slide\d+|xl\/(workbook|_rels\/workbook|sharedStrings|styles|worksheets\/[^/]+))\.xml(\.rels)?$/
 
 const MOST_XML_BYTES = 16 * 2 ** 20
 
@@ -22,6 +23,9 @@ type Parts = Map<string, string>
 
 /** Gives one piece for each tag, mostly empty, so that the caller can pause. */
 type Pieces = Generator<string, void>
+
+/** What a cell shows, from its stored text and its attributes. */
+type ValueOf = (text: string, cell: string) => string
 
 interface Tag {
   /** Without its namespace, and with a leading slash if it closes. */
@@ -135,23 +139,47 @@ function* workbook(parts: Parts): Pieces {
     files.set(attribute(attributes, 'Id'), `xl/worksheets/${posix.basename(attribute(attributes, 'Target'))}`)
     yield ''
   }
+  const dateStyles = yield* dateStylesOf(parts.get('xl/styles.xml'))
+  let isFrom1904 = false
+  const valueOf: ValueOf = (text, cell) => {
+    const type = attribute(cell, 't')
+    if (type === 's') return strings[Number(text)] ?? ''
+    const isDate = ['', 'n'].includes(type) && dateStyles[Number(attribute(cell, 's'))]
+    return (isDate && dateText(Number(text), isFrom1904)) || decode(text)
+  }
   for (const { name, attributes } of tagsOf(parts.get('xl/workbook.xml'))) {
+    if (name === 'workbookPr') isFrom1904 = ['1', 'true'].includes(attribute(attributes, 'date1904'))
     yield name === 'sheet' ? `## ${attribute(attributes, 'name')}\n` : ''
     if (name !== 'sheet') continue
     const file = files.get(attribute(attributes, 'id')) ?? ''
-    yield* cells(parts.get(file), strings)
+    yield* cells(parts.get(file), valueOf)
     parts.delete(file) // Or a small workbook could list one large sheet without end.
   }
 }
 
+/** For each cell style, by its number, whether it shows a date or a time of day. */
+function* dateStylesOf(xml: string | undefined): Generator<string, boolean[]> {
+  const codes = new Map<string, string>()
+  const styles: boolean[] = []
+  let isCellStyle = false
+  for (const { name, attributes } of tagsOf(xml)) {
+    const id = attribute(attributes, 'numFmtId')
+    if (name === 'numFmt') codes.set(id, attribute(attributes, 'formatCode'))
+    if (name === 'cellXfs' || name === '/cellXfs') isCellStyle = name === 'cellXfs'
+    if (name === 'xf' && isCellStyle) styles.push(isDateFormat(Number(id), codes.get(id)))
+    yield ''
+  }
+  return styles
+}
+
 /** A line for each row. Each value carries its address, since empty cells are left out. */
-function* cells(xml: string | undefined, strings: string[]): Pieces {
+function* cells(xml: string | undefined, valueOf: ValueOf): Pieces {
   let label = ''
-  let type = ''
+  let cell = ''
   for (const { name, attributes, text } of tagsOf(xml)) {
-    if (name === 'c') [label, type] = [` | ${attribute(attributes, 'r')}: `, attribute(attributes, 't')]
+    if (name === 'c') [label, cell] = [` | ${attribute(attributes, 'r')}: `, attributes]
     if ((name === 'v' || name === 't') && text) {
-      yield label + (type === 's' ? (strings[Number(text)] ?? '') : decode(text))
+      yield label + valueOf(text, cell)
       label = ''
     } else yield name === '/row' ? '\n' : ''
   }

@@ -30,6 +30,27 @@ describe('the text of an Office file', () => {
     expect(await read(xlsx(rows, strings))).toBe('## 账单\n | A1: 房租 | C1: 3\n | A2: 水\n')
   })
 
+  it.each([
+    [14, '', '46091', '2026-03-10'],
+    [31, '', '1', '1900-01-01'],
+    [20, '', '0.6041666666666666', '14:30:00'],
+    [176, '[$-804]yyyy&quot;年&quot;m&quot;月&quot;d&quot;日&quot;;@', '46091.5', '2026-03-10 12:00:00'],
+    [176, '[Red]0.00&quot; days&quot;\\m', '46091', '46091'],
+    [176, '[h]:mm', '1.5', '1.5'],
+    [14, '', '-3', '-3'],
+    [4, '', '46091', '46091'],
+    [14, '', '44629', '2026-03-10', 'date1904="1"'],
+  ])('reads a cell of format %i %s with the value %s as %s', async (id, code, value, shown, settings = '') => {
+    const formats = code && `<numFmts><numFmt numFmtId="${id}" formatCode="${code}"/></numFmts>`
+    const file = zipOf({
+      'xl/styles.xml': `${formats}<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf numFmtId="0"/><xf numFmtId="${id}"/></cellXfs>`,
+      'xl/workbook.xml': `<workbookPr ${settings}/><sheet name="a" r:id="1"/>`,
+      'xl/_rels/workbook.xml.rels': '<Relationship Id="1" Target="worksheets/a.xml"/>',
+      'xl/worksheets/a.xml': `<row><c r="A1" s="1"><v>${value}</v></c><c r="B1"><v>7</v></c></row>`,
+    })
+    expect(await read(file)).toBe(`## a\n | A1: ${shown} | B1: 7\n`)
+  })
+
   it('puts slides in the order of their numbers', async () => {
     const slides = [10, 2].map((n) => [`ppt/slides/slide${n}.xml`, `<a:p><a:t>page ${n}</a:t></a:p>`])
     expect(await read(zipOf(Object.fromEntries(slides)))).toBe('## slide2\npage 2\n## slide10\npage 10\n')
