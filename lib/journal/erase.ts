@@ -5,7 +5,7 @@ import { findLinesBackward, rewriteLines } from '../store/file-lines.ts'
 import { dayPath, listDays, removeFile } from '../store/files.ts'
 import { CHECKPOINT_NAME } from './checkpoint.ts'
 import { isArrival, isMessageEntry, type Entry } from './entries.ts'
-import { JOURNAL_FILES, parseLine, REPLACED_FILES } from './format.ts'
+import { JOURNAL_FILES, parseLine, REPLACED_FILES, RESTORING_FILES } from './format.ts'
 import { digestsOf } from './known-ids.ts'
 import type { Arrival } from './message-entries.ts'
 
@@ -52,7 +52,7 @@ export async function sendersIn(folder: string): Promise<Set<string>> {
 
 async function pathsIn(folder: string): Promise<string[]> {
   const paths: string[] = []
-  for (const files of [JOURNAL_FILES, REPLACED_FILES]) {
+  for (const files of [JOURNAL_FILES, REPLACED_FILES, RESTORING_FILES]) {
     for (const day of await listDays(folder, files)) paths.push(dayPath(folder, files, day))
   }
   return paths

@@ -8,6 +8,9 @@ export const JOURNAL_FILES: DayFiles = { prefix: 'queue-', suffix: '.jsonl' }
 /** What another program had put in the place of a journal file that was in use. */
 export const REPLACED_FILES: DayFiles = { prefix: 'replaced-queue-', suffix: '.jsonl' }
 
+/** The copy from which a journal file is put back. A crash can leave it. */
+export const RESTORING_FILES: DayFiles = { prefix: 'restoring-', suffix: '.jsonl' }
+
 export function journalPath(folder: string, day: string): string {
   return dayPath(folder, JOURNAL_FILES, day)
 }

@@ -3,7 +3,7 @@ import { dayPath, FILE_MODE, listDays, localDay, readText, removeFile, type DayF
 import { LOG_FILES } from '../store/log.ts'
 import { retrying } from '../store/retry.ts'
 import { addDays, isClockBehind, isFarAfter, trustedDay } from './calendar.ts'
-import { JOURNAL_FILES, REPLACED_FILES } from './format.ts'
+import { JOURNAL_FILES, REPLACED_FILES, RESTORING_FILES } from './format.ts'
 import type { Journal } from './journal.ts'
 
 /** Removes day files past their age, oldest first. Gives the number of journal files removed. */
@@ -20,8 +20,7 @@ export async function removeExpired(journal: Journal, retentionDays: number): Pr
   const today = await trustedDay(folder, [...logDays, ...(await listDays(folder, JOURNAL_FILES))])
   const oldestYoung = addDays(today, -retentionDays)
   await mergeFutureLogs(folder, logDays)
-  await removeBefore(folder, LOG_FILES, oldestYoung)
-  await removeBefore(folder, REPLACED_FILES, oldestYoung)
+  for (const files of [LOG_FILES, REPLACED_FILES, RESTORING_FILES]) await removeBefore(folder, files, oldestYoung)
   return journal.removeBefore(oldestNeeded < oldestYoung ? oldestNeeded : oldestYoung)
 }
 

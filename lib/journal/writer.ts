@@ -4,7 +4,7 @@ import { blocksOf } from '../store/file-lines.ts'
 import { dayPath, FILE_MODE, listDays, makeFolder, replaceFile, syncFolder, unlessMissing } from '../store/files.ts'
 import { KeptFile } from '../store/kept-file.ts'
 import { retrying } from '../store/retry.ts'
-import { JOURNAL_FILES, journalPath, REPLACED_FILES } from './format.ts'
+import { JOURNAL_FILES, journalPath, REPLACED_FILES, RESTORING_FILES } from './format.ts'
 import { emptyDay, type DayRecord, type Progress } from './progress.ts'
 import { RecentLines } from './recent-lines.ts'
 
@@ -144,7 +144,7 @@ export class Writer {
     const recent = record === this.#progress.days.at(-1) ? this.#recent : undefined
     const end = (await recent?.startIn(held.file, path, record.bytes, this.#progress.lastN)) ?? record.bytes
     // Windows renames nothing over an open file, so the copy is complete before the old one is closed.
-    const copy = dayPath(this.#folder, { prefix: 'restoring-', suffix: '.jsonl' }, record.day)
+    const copy = dayPath(this.#folder, RESTORING_FILES, record.day)
     await replaceFile(copy, async function* () {
       yield* blocksOf(held.file, 0, end)
       yield* recent?.chunks ?? []

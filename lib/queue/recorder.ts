@@ -27,7 +27,8 @@ export class Recorder {
   }
 
   /** The reply goes on the first record's entry, and the others point to it. */
-  end(records: readonly MessageRecord[], outcome: Outcome, reply: Reply, lead = records[0]?.id): void {
+  end(records: readonly MessageRecord[], outcome: Outcome, reply: Reply): void {
+    const lead = records[0]?.id
     this.#each(records, (record) => ({
       id: record.id,
       ...outcome,

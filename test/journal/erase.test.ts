@@ -76,3 +76,10 @@ it('erases their damaged and torn lines too, which still count as such', async (
   const { journal } = await openState(folder)
   expect([holding('secret'), journal.gaps, journal.tornBytes > 0]).toEqual([[], [2], true])
 })
+
+it.each(['replaced-queue-2026-03-09.jsonl', 'restoring-2026-03-09.jsonl'])('reaches the copy %s', async (name) => {
+  const { folder, holding, read } = twoDays()
+  writeFileSync(join(folder, name), read()[0])
+  await eraseFromJournal(folder, ANN, async () => {})
+  expect([holding('secret'), holding('你好')]).toEqual([[], expect.arrayContaining([name])])
+})
