@@ -42,20 +42,14 @@ export function request<Body>(call: ApiRequest, schema: v.GenericSchema<unknown,
       ...(call.body
         ? { method: 'POST', headers: postHeaders(call.token), body: JSON.stringify(call.body) }
         : { headers: APP_HEADERS }),
-      // In any other mode, `fetch` copies each request in case it has to be sent again.
-      redirect: 'error',
+      // With 'error', Node 22 can lose the signal to the garbage collector while it reads the body.
+      redirect: 'manual',
       signal,
-    }).catch(nameRedirect)
+    })
     const payload = await response.text()
     if (!response.ok) throw new TransportError(httpCode(response.status, payload))
     return { body: readBody(payload, schema), date: Date.parse(response.headers.get('date') ?? '') || undefined }
   })
-}
-
-/** `fetch` gives a refused redirect, such as that of a network's sign-in page, no code. */
-function nameRedirect(error: unknown): never {
-  const isRedirect = error instanceof Error && error.cause instanceof Error && /redirect/.test(error.cause.message)
-  throw isRedirect ? new TransportError('REDIRECT') : error
 }
 
 /** WeChat's own 403 would be empty or JSON. One with a page to read is a proxy's or a firewall's. */

@@ -134,7 +134,7 @@ describe('health', () => {
     [{ body: '<html>' }, { state: 'offline', code: 'NOT_JSON' }],
     [
       { status: 307, headers: { location: '/ilink/bot/msg/notifystop' } },
-      { state: 'offline', code: 'REDIRECT' },
+      { state: 'offline', code: 'HTTP_307' },
     ],
   ])('%j shows as %j until a poll works', async ([reply, health]) => {
     const wechat = await fakeWeChat()
