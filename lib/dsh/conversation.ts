@@ -148,7 +148,9 @@ export class HostConversation implements Conversation {
     if (isCutOff && isRound(logged) && isGoalComplete(this.#ctx, this.watch))
       return { kind: 'ended', number, result: GOAL_UNREPORTED }
     const next = isRound(logged) ? findTurn(log, (turn) => turn.number <= number || isRound(turn)) : undefined
-    return { kind: 'ended', number, result: report(result, next !== undefined && next.number > number) }
+    // A reload can fall between two rounds, before the log shows the second.
+    const isDriven = this.watch.current?.origin === 'goal' || goalGoesOn(this.#ctx, this.watch)
+    return { kind: 'ended', number, result: report(result, next !== undefined && (next.number > number || isDriven)) }
   }
 
   async agentTurnsAfter(number: number | undefined): Promise<UnaskedTurn[]> {

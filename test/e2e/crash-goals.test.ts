@@ -2,7 +2,7 @@ import { expect, it } from 'vitest'
 import { said, UNRATIONED } from '../support/chat.ts'
 import { call, startRig } from '../support/e2e.ts'
 import { atEvent, crashAt, TRIPWIRE, type Wire } from '../support/tripwire.ts'
-import { idle, reply } from '../support/two-screens.ts'
+import { hears, idle, reload, reply, told } from '../support/two-screens.ts'
 
 const FIRST_ROUND = atEvent('assistant/message', '第 1 轮')
 const COMPLETION = atEvent('goal/change', '"complete"')
@@ -18,17 +18,44 @@ const STEPS: [string, Wire, RegExp][] = [
   ['as its last round ends', { after: COMPLETION, at: atEvent('turn/end') }, /^目标达成$/],
 ]
 
+/** A first round of words alone, and a second that completes the goal. */
+function goalStep({ prompt, prompts, step, toolResults }) {
+  if (prompt.includes('<goal_complete>')) return '目标达成'
+  if (prompts.length === 1) return '第 1 轮'
+  if (step === 0) return call('get_goal')
+  const { id, revision } = JSON.parse(toolResults[0]).goal
+  return call('update_goal', { goal_id: id, revision, action: 'complete' })
+}
+
+it.concurrent('a goal ends in one answer after a reload within each step, and across the end of each', async () => {
+  const rig = await startRig(UNRATIONED)
+  const unloads = () => rig.log().split('bridge stopped').length - 1
+  let reloading = Promise.resolve()
+  let isWithin = true
+  rig.model.on(/<goal_(round|complete)>/, async (request) => {
+    await reloading
+    const before = unloads()
+    reloading = reload(rig)
+    await (isWithin ? reloading : rig.until(() => unloads() > before))
+    return goalStep(request)
+  })
+  for (const goals of [1, 2]) {
+    await reply(rig, '/new', '新对话')
+    rig.phone.say('/goal 整理照片')
+    await hears(rig, '目标达成', goals)
+    await reloading
+    await idle(rig)
+    isWithin = false
+  }
+  expect(told(rig, /目标达成|^第 \d 轮|⚠️/)).toEqual(['目标达成', '目标达成'])
+  expect(rig.model.requests).toHaveLength(8)
+})
+
 it.concurrent.each(['SIGKILL', 'SIGTERM'] as const)(
   'a goal ends in one answer or one notice after a %s',
   async (signal) => {
     const rig = await startRig({ ...UNRATIONED, boot: false, plugins: [TRIPWIRE] })
-    rig.model.on('<goal_round>', ({ prompts, step, toolResults }) => {
-      if (prompts.length === 1) return '第 1 轮'
-      if (step === 0) return call('get_goal')
-      const { id, revision } = JSON.parse(toolResults[0]).goal
-      return call('update_goal', { goal_id: id, revision, action: 'complete' })
-    })
-    rig.model.on('<goal_complete>', '目标达成')
+    rig.model.on(/<goal_(round|complete)>/, goalStep)
 
     for (const [step, wire, ending] of STEPS) {
       let before = 0
