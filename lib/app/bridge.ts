@@ -152,7 +152,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
 
   // Inwards: from a poll to a lane, or to a command.
   const extras = { journal, ledger, link: links.owners, log, folderFor }
-  const preparation = new Preparation({ extras, conversations, catalog, queue, wording, admits })
+  const preparation = new Preparation({ extras, conversations, catalog, queue, background, wording, admits })
   const acknowledgements = new Acknowledgements({ config, wording, journal, outbox, queue, consent })
   const people = new PeopleActions({ access, accounts, conversations, host, journal, log, queue, onChange: resume })
   const retry = (request: Unanswered): void => preparation.retry(request)

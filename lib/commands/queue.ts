@@ -10,6 +10,7 @@ import type { Wording } from '../text/wording/index.ts'
 import type { Call } from './command.ts'
 import { stopSending, type OutboxParts } from './outbox.ts'
 import { isQuotedBy } from './quoted.ts'
+import { codeOf } from './table.ts'
 
 const MOST_LISTED = 20
 
@@ -18,7 +19,12 @@ interface QueueParts {
   wording: Wording
 }
 
-export function stop(parts: QueueParts & OutboxParts & { background: Background }, call: Call): string {
+interface StopParts extends QueueParts {
+  background: Background
+  conversations: Conversations
+}
+
+export function stop(parts: StopParts & OutboxParts, call: Call): string {
   const all = isAll(call.argument)
   const { queue, wording } = parts
   const words = wording.command
@@ -31,27 +37,38 @@ export function stop(parts: QueueParts & OutboxParts & { background: Background 
   )
 }
 
-function stopWork(
-  { background, queue, wording }: QueueParts & { background: Background },
-  { sender, record }: Call,
-  all: boolean,
-): string | undefined {
+function stopWork(parts: StopParts, { sender, record }: Call, all: boolean): string | undefined {
+  const { background, queue, wording } = parts
   const words = wording.command
   const { requests, wasRunning } = queue.stop(sender, { reason: 'user', all, command: record })
   const [first] = requests
   const work = all || !first ? background.stop(sender) : []
-  if (all && (first ?? work[0]) && !first?.[0]?.arrival.watched)
-    return words.stoppedAll(requests.flat().filter(({ arrival }) => arrival.kind !== 'turn').length)
-  if (!first)
-    return work.length > 0 ? words.stoppedBackground(work.map((each) => nameOfWork(each, wording))) : undefined
+  const workNames = work.map((each) => nameOfWork(each, wording))
+  const leads = requests.flatMap((request) => request.slice(0, 1))
+  const hasGoal = work.some(({ kind }) => kind === 'goal')
+  const goalAdvice = (hasGoal || leads.some(({ arrival }) => arrival.origin === 'goal')) && adviceOnGoal(parts, sender)
+  if (!first) return work.length > 0 ? lines(words.stoppedBackground(workNames), goalAdvice) : undefined
+  if (all && !first[0]?.arrival.watched) {
+    const count = requests.flat().filter(({ arrival }) => arrival.kind !== 'turn').length
+    const turns = leads.filter(({ arrival }) => arrival.kind === 'turn' && !(hasGoal && arrival.origin === 'goal'))
+    const others = [...turns.map((lead) => nameOf([lead], wording)), ...workNames]
+    return lines(count > 0 && words.stoppedAll(count), others.length > 0 && words.stoppedBackground(others), goalAdvice)
+  }
   const waiting = queue.lane(sender).waiting.length
   return lines(
     (wasRunning ? words.stopped : words.cancelled)(namesOf(requests, wording)),
-    first[0]?.arrival.origin === 'goal' && words.goalCanResume,
+    goalAdvice,
     waiting > 0
       ? words.stillWaiting(waiting)
       : background.of(sender).some(({ kind }) => kind !== 'goal') && words.stillInBackground,
   )
+}
+
+/** A goal that is stopped stays in its conversation, and keeps a new one from being set there. */
+function adviceOnGoal({ background, conversations, wording }: StopParts, sender: string): string {
+  const hidden = background.hiddenGoal(sender)
+  if (!hidden) return wording.command.goalCanResume
+  return wording.command.goalIsElsewhere(conversations.isOwner(sender) ? codeOf(hidden) : undefined)
 }
 
 /** Without words: with them, the message is one for the agent and never gets here. */

@@ -10,6 +10,7 @@ import { excerpt, lines, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { outboxStatus, type OutboxParts } from './outbox.ts'
 import { cutOffLine, type PeopleParts } from './people.ts'
+import { codeOf } from './table.ts'
 
 /** The most turns, and the most pieces of background work, that /status names. */
 const MOST_NAMED = 3
@@ -70,6 +71,17 @@ export async function conversationText(parts: ConversationParts, sender: string)
   )
 }
 
+/** Only the agent of the conversation in which a reminder was set can see it. */
+function reminderLines({ conversations, wording: { status } }: ConversationParts, sender: string): string {
+  const { reminding = [] } = conversations.stateOf(sender)
+  const elsewhere = reminding.filter((id) => id !== conversations.currentId(sender))
+  return lines(
+    elsewhere.length < reminding.length && status.reminders,
+    elsewhere.length > 0 &&
+      (conversations.isOwner(sender) ? status.remindersElsewhere(elsewhere.map(codeOf)) : status.remindersByQuote),
+  )
+}
+
 export async function statusText(parts: StatusParts, sender: string): Promise<string> {
   const { background, conversations, journal, queue, wording } = parts
   const words = wording.status
@@ -84,7 +96,7 @@ export async function statusText(parts: StatusParts, sender: string): Promise<st
     work.length > 0 && words.background(work.slice(0, MOST_NAMED).map((each) => nameOfWork(each, wording))),
     running.length + work.length + waitingCount === 0 && words.idle,
     waitingCount > 0 && words.waiting(waitingCount),
-    Boolean(conversations.stateOf(sender).reminding?.length) && words.reminders,
+    reminderLines(parts, sender),
     conversations.stateOf(sender).away && words.away,
     ...outboxStatus(parts, sender),
     journal.fault && wording.notice.diskFault(journal.fault.code),

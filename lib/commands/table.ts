@@ -95,3 +95,9 @@ export function nearestCommand(typed: string): string | undefined {
       : typed.length > 2 && name.length > 2 && distance(name, typed) <= (letters(name) === letters(typed) ? 2 : 1)
   return [...BY_NAME.keys()].find(isSlip)
 }
+
+/** An end of a session's id that /sessions takes, and that is short enough to type. */
+export function codeOf(session: string): string {
+  const endings = Array.from(session.slice(7), (_, index) => session.slice(-8 - index))
+  return endings.find((ending) => /^[a-z\d]/i.test(ending) && namesSession(ending)) ?? session
+}

@@ -7,9 +7,15 @@ import { CANCELLED_BY_USER, type SessionWatch } from './session-watch.ts'
 import { originOf } from './turn-log.ts'
 import { jobsOf } from './versions.ts'
 
-/** The conversation's goal, unless it is complete, paused or blocked. */
-export function activeGoal(ctx: Context, { agent, isDisposed }: SessionWatch): Goal | undefined {
+/** The conversation's goal, unless it is complete. */
+export function unfinishedGoal(ctx: Context, { agent, isDisposed }: SessionWatch): Goal | undefined {
   const goal = isDisposed ? undefined : find(ctx, 'goals')?.get(agent)
+  return goal?.phase === 'complete' ? undefined : goal
+}
+
+/** The conversation's goal, unless it is complete, paused or blocked. */
+export function activeGoal(ctx: Context, watch: SessionWatch): Goal | undefined {
+  const goal = unfinishedGoal(ctx, watch)
   return goal?.phase === 'active' ? goal : undefined
 }
 

@@ -11,8 +11,10 @@ import {
   hasUnreadEnd,
   isGoalComplete,
   stopBackgroundWork,
+  unfinishedGoal,
 } from './background.ts'
 import { contentOf } from './content.ts'
+import { dueReminders } from './due-reminders.ts'
 import { find, need, textOf, type ModelChoice, type SessionEvent } from './services.ts'
 import { takesImages } from './models.ts'
 import { hasReminders } from './reminders.ts'
@@ -81,6 +83,10 @@ export class HostConversation implements Conversation {
   get unaskedTurn(): UnaskedTurn | undefined {
     const { current } = this.watch
     return current?.origin && unasked(current, current.origin)
+  }
+
+  get hasGoal(): boolean {
+    return unfinishedGoal(this.#ctx, this.watch) !== undefined
   }
 
   get isGoalSuspended(): boolean {
@@ -224,6 +230,10 @@ export class HostConversation implements Conversation {
 }
 
 function unasked(turn: LoggedTurn | LiveTurn, origin: NonNullable<LiveTurn['origin']>): UnaskedTurn | undefined {
+  if (origin === 'reminder') {
+    const due = turn.openers.filter((opener) => originOf([opener]) === origin)
+    return { number: turn.number, origin, ...dueReminders(due.map(({ content }) => textOf(content))) }
+  }
   const typed = turn.openers.find(({ source }) => source.kind === 'user')
   return origin === 'wechat' ? undefined : { number: turn.number, origin, text: textOf(typed?.content ?? []) }
 }

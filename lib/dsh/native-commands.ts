@@ -1,7 +1,7 @@
 /** DSH's own commands, such as /compact. */
 import type { Conversation } from './types.ts'
-import { plain } from '../text/format.ts'
-import { parseSlash, spacingAfter } from '../text/slash.ts'
+import { parseSlash, spacingAfter, type Slash } from '../text/slash.ts'
+import { controlIn, type Control } from './native-words.ts'
 import { HostError } from './services.ts'
 
 /** These touch nothing but the conversation itself. Any other may come from a plugin and do anything. */
@@ -13,9 +13,6 @@ const DESKTOP_ONLY = ['export']
 export const CHINESE_NAMES: Record<string, string> = { compact: '压缩', goal: '目标', plan: '计划' }
 
 const spaced = spacingAfter(Object.values(CHINESE_NAMES))
-
-/** Arguments that DSH knows in one spelling only. */
-const KEYWORDS: Record<string, string> = { off: '关闭', pause: '暂停', resume: '继续', clear: '清除' }
 
 /** The commands of DSH's that someone can use from WeChat. */
 export function nativeNames(conversation: Pick<Conversation, 'commands'>, isOwner: boolean): string[] {
@@ -29,14 +26,34 @@ export function nativeLine(
   conversation: Pick<Conversation, 'commands'>,
   isOwner: boolean,
 ): string | undefined {
-  const slash = parseSlash(spaced(text))
-  const name = slash && (englishFor(CHINESE_NAMES, slash.name) ?? slash.name)
-  if (!slash || !name || !conversation.commands().some((command) => command.name === name)) return undefined
-  if (!nativeNames(conversation, isOwner).includes(name))
+  const slash = slashIn(text)
+  if (!slash || !conversation.commands().some(({ name }) => name === slash.name)) return undefined
+  if (!nativeNames(conversation, isOwner).includes(slash.name))
     throw new HostError(isOwner ? 'DESKTOP_ONLY' : 'OWNER_ONLY', '')
-  return `/${name} ${englishFor(KEYWORDS, plain(slash.argument)) ?? slash.argument}`.trim()
+  return `/${slash.name} ${argumentFor(slash)}`.trim()
 }
 
-function englishFor(names: Record<string, string>, typed: string): string | undefined {
-  return Object.entries(names).find((pair) => pair.includes(typed))?.[0]
+/** What a message asks of a goal that exists already, if that is what it is. */
+export function goalControlIn(text: string): Control | undefined {
+  const slash = slashIn(text)
+  if (slash?.name !== 'goal') return undefined
+  if (/^edit\s/i.test(slash.argument)) return 'edit'
+  return slash.argument ? controlIn(slash.argument) : 'show'
+}
+
+/** With the command's English name. */
+function slashIn(text: string): Slash | undefined {
+  const slash = parseSlash(spaced(text))
+  const [english] = Object.entries(CHINESE_NAMES).find(([, chinese]) => chinese === slash?.name) ?? []
+  return slash && { ...slash, name: english ?? slash.name }
+}
+
+function argumentFor({ name, argument }: Slash): string {
+  const control = controlIn(argument)
+  if (!control) return argument
+  if (name === 'goal') return control === 'show' ? '' : control
+  if (name !== 'plan') return argument
+  // DSH has no way to ask about plan mode that does not also enter it.
+  if (control === 'show' || control === 'edit') throw new HostError('PLAN_USAGE', '')
+  return control === 'resume' ? '' : 'off'
 }

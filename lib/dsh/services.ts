@@ -231,6 +231,7 @@ export class HostError extends Error {
     | 'FOLDER_MISSING'
     | 'OWNER_ONLY'
     | 'DESKTOP_ONLY'
+    | 'PLAN_USAGE'
     | 'OWN_SESSION_LOST'
     | 'SESSION_MISSING'
     | 'SESSION_ARCHIVED'

@@ -83,8 +83,10 @@ export interface AgentInput {
 export interface UnaskedTurn {
   number: number
   origin: TurnOrigin
-  /** What was typed at the desktop. */
+  /** What was typed at the desktop, or what a reminder says. */
   text: string
+  /** When a reminder was due. */
+  dueAt?: string
 }
 
 export interface Conversation {
@@ -98,6 +100,8 @@ export interface Conversation {
   readonly lastSpeaker: 'wechat' | 'desktop' | undefined
   readonly hasReminders: boolean
   readonly unaskedTurn: UnaskedTurn | undefined
+  /** Whether it has an unfinished goal, running or not. */
+  readonly hasGoal: boolean
   /** Whether it has a goal that is unfinished and that nothing drives, as after a restart. */
   readonly isGoalSuspended: boolean
   /** No turn runs, and no message from WeChat is about to begin one. */

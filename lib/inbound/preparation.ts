@@ -1,17 +1,19 @@
 import { invocationOf, nearestCommand } from '../commands/table.ts'
 import type { Catalog } from '../dsh/catalog.ts'
-import { nativeLine } from '../dsh/native-commands.ts'
+import { goalControlIn, nativeLine } from '../dsh/native-commands.ts'
 import type { DatedMaterial, MessageChange, Redo } from '../journal/message-entries.ts'
 import { materialsOf, newRecordId, type MessageRecord, type Unanswered } from '../journal/records.ts'
 import { enclose } from '../outbox/outbox.ts'
 import type { Conversations } from '../people/conversations.ts'
 import { readMessage, type Inbound } from '../protocol/inbound.ts'
+import type { Background } from '../queue/background.ts'
 import type { Queue } from '../queue/queue.ts'
 import { wasInterrupted } from '../queue/recovery.ts'
 import { faultOf } from '../store/errors.ts'
 import { parseSlash } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { extrasOf, fetchExtras, type ExtrasSetup } from './extras.ts'
+import { goalHolder } from './goal-holder.ts'
 
 type Prepared = Omit<MessageChange & { state: 'queued' }, 'id' | 'state'>
 
@@ -20,6 +22,7 @@ export interface PreparationSetup {
   conversations: Conversations
   catalog: Catalog
   queue: Queue
+  background: Background
   wording: Wording
   admits(sender: string): boolean
 }
@@ -101,11 +104,34 @@ export class Preparation {
       const { command, argument = '' } = invocationOf(text) ?? {}
       return { extras: command?.pin && { argument: command.pin(argument, conversations.stateOf(from)) } }
     }
-    const typed = kind === 'slash' ? parseSlash(text)?.name : undefined
-    const meant = typed && nearestCommand(typed)
-    if (typed && meant) return this.#suggest(record, typed, meant, signal).then(() => ({}))
+    if (kind === 'slash') return this.#prepareSlash(record, message, signal)
     const extras = message && extrasOf(setup, record, message, signal)
     return extras instanceof Promise ? extras.then((fetched) => ({ extras: fetched })) : { extras }
+  }
+
+  async #prepareSlash(record: MessageRecord, message: Inbound | undefined, signal: AbortSignal): Promise<Prepared> {
+    const { from, text } = record.arrival
+    const typed = parseSlash(text)?.name
+    const meant = typed && nearestCommand(typed)
+    if (typed && meant) await this.#suggest(record, typed, meant, signal)
+    if (record.outcome) return {}
+    const extras = await (message && extrasOf(this.#setup.extras, record, message, signal))
+    const control = goalControlIn(text)
+    if (!control || extras?.quote?.session || this.#setup.background.goalSessions(from).length === 0) return { extras }
+    return { extras: { ...extras, session: await this.#goalMeant(record, control === 'pause', signal) } }
+  }
+
+  /** Which goal is meant is known only after the messages ahead, which may set one or change the conversation. */
+  async #goalMeant(
+    { arrival: { from, n } }: MessageRecord,
+    isPause: boolean,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const { journal, ledger } = this.#setup.extras
+    const ahead = [...ledger.lane(from)].filter(({ arrival }) => arrival.n < n)
+    await journal.until(() => ahead.every(({ outcome }) => outcome), signal)
+    await journal.synced()
+    return goalHolder(this.#setup, from, isPause)
   }
 
   /** Ends a mistyped command with a suggestion, unless it is a skill or a command of DSH's after all. */

@@ -24,6 +24,8 @@ export interface Extras {
   quote?: { text?: string; files?: AttachedFile[]; session?: string }
   /** What a number in a command meant when the command arrived. */
   argument?: string
+  /** The other conversation that holds the goal which a command is about. */
+  session?: string
 }
 
 /** All that the agent is told of one message. */

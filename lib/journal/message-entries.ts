@@ -46,6 +46,8 @@ export interface Arrival {
   fingerprint?: string
   retryOf?: string
   origin?: TurnOrigin
+  /** When a reminder was due. */
+  dueAt?: string
   /** The turn is the desktop's: the phone follows it, and no deadline applies. */
   watched?: true
   raw: unknown

@@ -18,7 +18,7 @@ export interface MessageRecord {
   downMs: number
   /** Set once it has been queued. */
   extras?: Extras
-  /** The session of the bubble that it quotes. */
+  /** The session of the bubble that it quotes, or of the goal that it controls. */
   session?: string
   /** On a retry: the request that it took over, and what it runs. */
   retried?: Unanswered

@@ -14,6 +14,8 @@ import type { Recorder } from './recorder.ts'
 import type { SessionStates } from './sessions.ts'
 
 const EXCERPT_CHARACTERS = 60
+/** If its turn fails, this is all of a reminder that reaches the phone. */
+const REMINDER_CHARACTERS = 500
 
 export interface FollowingSetup {
   journal: Journal
@@ -130,7 +132,8 @@ export class Following {
       if (conversation.unaskedTurn?.origin === 'desktop') this.consider(conversation)
   }
 
-  #record(from: string, conversation: Conversation, { number, origin, text }: UnaskedTurn, isWatched = false): void {
+  #record(from: string, conversation: Conversation, turn: UnaskedTurn, isWatched = false): void {
+    const { number, origin, dueAt } = turn
     const { background, journal, ledger, queue, recorder } = this.#setup
     const { id: session, cwd } = conversation
     const isSame = ({ attempt }: MessageRecord): boolean => attempt?.session === session && attempt.turn === number
@@ -140,8 +143,9 @@ export class Following {
     const id = newRecordId('turn')
     queue.noteDowntime()
     journal.atomically(() => {
-      const arrival = { from, kind: 'turn', origin, watched: isWatched || undefined, raw: null } as const
-      journal.append({ id, state: 'received', ...arrival, text: excerpt(text, EXCERPT_CHARACTERS) })
+      const arrival = { from, kind: 'turn', origin, dueAt, watched: isWatched || undefined, raw: null } as const
+      const text = excerpt(turn.text, origin === 'reminder' ? REMINDER_CHARACTERS : EXCERPT_CHARACTERS)
+      journal.append({ id, state: 'received', ...arrival, text })
       journal.append({ id, state: 'queued' })
       const records = [ledger.open.get(id)].filter((record) => record !== undefined)
       recorder.deliver(records, { session, cwd, attempt: 1, turn: number })

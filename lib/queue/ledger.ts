@@ -103,7 +103,11 @@ export class Ledger implements Projection<Saved> {
     if (entry.state === 'running') return
     record.inDoubt = false
     if (entry.state === 'queued')
-      Object.assign(record, { extras: entry.extras ?? {}, redo: entry.redo, session: entry.extras?.quote?.session })
+      Object.assign(record, {
+        extras: entry.extras ?? {},
+        redo: entry.redo,
+        session: entry.extras?.quote?.session ?? entry.extras?.session,
+      })
     else if (entry.state === 'delivered') this.#deliver(record, entry)
     else this.#finish(record, entry, wasRunning)
   }

@@ -11,11 +11,13 @@ interface Saved {
   lastTurn: Map<string, number>
   /** The session of each record that has been handed over and does not run yet. */
   delivered: Map<string, string>
+  /** By sender, the session in which a goal ran last. */
+  lastGoal: Map<string, string>
 }
 
 /** What the journal knows of DSH's sessions, which tells a start what it has missed. */
 export class SessionStates implements Projection<Saved> {
-  #state: Saved = { background: new Map(), lastTurn: new Map(), delivered: new Map() }
+  #state: Saved = { background: new Map(), lastTurn: new Map(), delivered: new Map(), lastGoal: new Map() }
 
   get background(): ReadonlyMap<string, { from: string; work: BackgroundWork[] }> {
     return this.#state.background
@@ -25,9 +27,16 @@ export class SessionStates implements Projection<Saved> {
     return this.#state.lastTurn.get(session)
   }
 
+  lastGoal(sender: string): string | undefined {
+    return this.#state.lastGoal.get(sender)
+  }
+
   apply(entry: Entry): void {
-    const { background, lastTurn, delivered } = this.#state
+    const { background, lastTurn, delivered, lastGoal } = this.#state
     if (entry.type === 'background') {
+      // A goal counts as having run until the entry that no longer lists it.
+      const work = [...entry.work, ...(background.get(entry.session)?.work ?? [])]
+      if (work.some(({ kind }) => kind === 'goal')) lastGoal.set(entry.from, entry.session)
       if (entry.work.length > 0) background.set(entry.session, { from: entry.from, work: entry.work })
       else background.delete(entry.session)
     } else if (entry.type === 'agent-turn') {

@@ -17,12 +17,20 @@ export interface TurnView {
 }
 
 /** Names a request by its first words, and a turn that no message began by its cause. */
-export function nameOf(records: readonly MessageRecord[], { subject }: Wording): string {
-  const words = literal(excerpt(records.flatMap(materialsOf).find(({ text }) => text.trim())?.text ?? ''))
+export function nameOf(records: readonly MessageRecord[], { subject }: Wording, mostCharacters?: number): string {
+  const words = literal(
+    excerpt(records.flatMap(materialsOf).find(({ text }) => text.trim())?.text ?? '', mostCharacters),
+  )
   const origin = records[0]?.arrival.origin
   if (!origin) return words ? subject.quoted(words) : subject.attachment
-  if (origin === 'desktop') return subject.desktop(words)
-  return origin === 'goal' || origin === 'reminder' ? subject[origin] : subject.agentTurn
+  if (origin === 'desktop' || origin === 'reminder') return subject[origin](words)
+  return origin === 'goal' ? subject.goal : subject.agentTurn
+}
+
+/** A notice that stands in for a reminder has to do the reminding, so it gives all the words that were kept. */
+export function nameInNotice(records: readonly MessageRecord[], wording: Wording): string {
+  const { origin, text = '' } = records[0]?.arrival ?? {}
+  return nameOf(records, wording, origin === 'reminder' ? text.length : undefined)
 }
 
 export function nameOfWork({ kind, label }: BackgroundWork, { background }: Wording): string {

@@ -1,10 +1,14 @@
 import type { Config } from '../config.ts'
 import type { Failure } from '../journal/message-entries.ts'
 import type { MessageRecord } from '../journal/records.ts'
+import { localTime } from '../store/files.ts'
 import { parseSlash } from '../text/slash.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { adviceFor } from './advice.ts'
-import { nameOf } from './naming.ts'
+import { nameInNotice } from './naming.ts'
+
+/** A reminder that begins no later than this counts as punctual. */
+const LATE_MS = 5 * 60_000
 
 /** The one notice that stands in for an answer: what happened, and what to do next. */
 export function noticeFor(
@@ -15,7 +19,7 @@ export function noticeFor(
   isGuest = false,
 ): string {
   const { notice } = wording
-  const subject = nameOf(records, wording)
+  const subject = nameInNotice(records, wording)
   const again = againFor(records[0], wording)
   switch (failure.state) {
     case 'stopped':
@@ -29,6 +33,12 @@ export function noticeFor(
       if (failure.stage === 'turn') return notice.silenceTimeout(subject, limits.turnTimeoutMs, again)
       return notice.turnTimeout(subject, limits.turnMaxMs)
   }
+}
+
+/** Says when a reminder was due, if its turn began much later, as after the computer was off. */
+export function lateNote({ arrival: { at, dueAt = at } }: MessageRecord, { notice }: Wording): string | false {
+  const lateMs = Date.parse(at) - Date.parse(dueAt)
+  return lateMs > LATE_MS && notice.late(localTime(Date.parse(dueAt)).slice(5, 16), lateMs)
 }
 
 /** After a turn that no message began, or a command of the bridge's, /retry would run some older message. */

@@ -6,12 +6,12 @@ import type { BackgroundWork } from '../journal/turn-entries.ts'
 import { enclose, type Outbox } from '../outbox/outbox.ts'
 import type { Answer, ImageProblem } from '../dsh/types.ts'
 import { DAY_MS } from '../store/clock.ts'
-import { excerpt, literal } from '../text/format.ts'
+import { excerpt, lines, literal } from '../text/format.ts'
 import type { Wording } from '../text/wording/index.ts'
 import { translate } from '../text/wording/native.ts'
 import { replyFor, type AnswerSetup } from './answers.ts'
-import { describeProgress, nameOf, nameOfWork, type TurnView } from './naming.ts'
-import { noticeFor } from './notices.ts'
+import { describeProgress, nameInNotice, nameOfWork, type TurnView } from './naming.ts'
+import { lateNote, noticeFor } from './notices.ts'
 
 export type { TurnView }
 
@@ -54,6 +54,7 @@ export class Replies {
     // When the user last wrote is not known here for a turn that no message began.
     const windowEnd = kind === 'turn' ? Date.now() : writtenAt(lead) + DAY_MS
     const notes = [
+      origin === 'reminder' && lateNote(lead, this.#setup.wording),
       imageProblem && notice.unseenImages[imageProblem],
       !watched && (answer.scheduledUntil ?? 0) > windowEnd && notice.beyondWindow,
       session !== undefined && session !== this.#setup.currentId(to) && notice.quoteToReply,
@@ -72,8 +73,14 @@ export class Replies {
     const text = noticeFor(records, outcome, config, wording, this.#setup.isGuest(lead.arrival.from))
     const session = lead.arrival.kind === 'turn' ? lead.attempt?.session : undefined
     const isElsewhere = session !== undefined && session !== this.#setup.currentId(lead.arrival.from)
-    const hint = isElsewhere && outcome.state !== 'stopped' ? `\n${wording.notice.quoteToReply}` : ''
-    return enclose({ to: lead.arrival.from, kind: 'answer', message: lead.id, session, text: text + hint })
+    const hint = isElsewhere && outcome.state !== 'stopped' && wording.notice.quoteToReply
+    return enclose({
+      to: lead.arrival.from,
+      kind: 'answer',
+      message: lead.id,
+      session,
+      text: lines(text, lateNote(lead, wording), hint),
+    })
   }
 
   /** One notice for all the requests that have waited too long. */
@@ -82,7 +89,7 @@ export class Replies {
     const leads = requests.flatMap((records) => records.slice(0, 1))
     const items = requests
       .slice(0, MOST_LISTED)
-      .map((records) => wording.notice.aged(nameOf(records, wording), ageOf(records)))
+      .map((records) => wording.notice.aged(nameInNotice(records, wording), ageOf(records)))
     const retriable = leads.filter(({ arrival }) => !['turn', 'command', 'control'].includes(arrival.kind)).length
     const text = wording.notice.stale(items, requests.length - items.length, retriable)
     return enclose({ to: leads[0]?.arrival.from ?? '', kind: 'answer', message: leads[0]?.id, text })

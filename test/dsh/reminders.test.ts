@@ -1,5 +1,6 @@
 import { Context } from '@deepseek-ai/cordis'
 import { expect, it, vi } from 'vitest'
+import { dueReminders } from '../../lib/dsh/due-reminders.ts'
 import { hasReminders, offerReminders } from '../../lib/dsh/reminders.ts'
 
 const change = (data) => ({ type: 'schedule/change', time: 0, data })
@@ -43,4 +44,14 @@ it('only logs a scheduler that is missing or fails', async () => {
     await offerReminders(ctx, log)
     expect(log.error).toHaveBeenCalledOnce()
   }
+})
+
+it('reads what is due from both forms of the scheduler’s message, and nothing from another', () => {
+  const [early, late] = ['2026-03-01T07:00:00.000Z', '2026-03-01T08:00:00.000Z']
+  const single = `[SCHEDULE REMINDER]\noccurrence_at: ${late}\nreminder_prompt_json: ${JSON.stringify('开"会"\n带电脑')}`
+  const batch = `[SCHEDULE REMINDER BATCH]\nreminders_json: [{"occurrence_at":"${early}","reminder_prompt":"吃药"}]`
+  expect(dueReminders([single])).toEqual({ text: '开"会"\n带电脑', dueAt: late })
+  expect(dueReminders([batch, single])).toEqual({ text: '吃药 / 开"会"\n带电脑', dueAt: early })
+  expect(dueReminders(['reminder_prompt_json: "喝水"\noccurrence_at: soon'])).toEqual({ text: '喝水' })
+  expect(dueReminders(['reminders_json: [', 'hello'])).toEqual({ text: '' })
 })

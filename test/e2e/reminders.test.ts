@@ -53,19 +53,28 @@ describe.concurrent('a reminder reaches the phone once', () => {
   })
 })
 
-it.concurrent('says when a reminder falls outside the 24 hours in which WeChat lets the bot write', async () => {
-  const rig = await startRig(UNRATIONED)
-  const inHours = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString()
-  const rules = [{ after_seconds: 1200 }, { at: inHours(20) }, { at: inHours(30) }, { every_seconds: 86_400 }]
-  const warnings = []
-  for (const rule of rules) {
-    rig.model.on(
-      '定个提醒',
-      call('schedule_create', { prompt: '发天气', ...rule }),
-      ({ toolResults }) => toolResults[0],
-    )
-    const answer = await reply(rig, '定个提醒', 'scheduledAt')
-    warnings.push(answer.includes('24 小时'))
-  }
-  expect(warnings).toEqual([false, false, true, true])
-})
+it.concurrent(
+  'says when a reminder falls outside the 24 hours in which WeChat lets the bot write, and what a failed one was',
+  async () => {
+    const rig = await startRig(UNRATIONED)
+    const inHours = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString()
+    const rules = [{ after_seconds: 1200 }, { at: inHours(20) }, { at: inHours(30) }, { every_seconds: 86_400 }]
+    const warnings = []
+    for (const rule of rules) {
+      rig.model.on(
+        '定个提醒',
+        call('schedule_create', { prompt: '发天气', ...rule }),
+        ({ toolResults }) => toolResults[0],
+      )
+      const answer = await reply(rig, '定个提醒', 'scheduledAt')
+      warnings.push(answer.includes('24 小时'))
+    }
+    expect(warnings).toEqual([false, false, true, true])
+
+    rig.model.on('三点开会', { error: { status: 402, message: 'Insufficient Balance' } })
+    rig.model.on('提醒我', call('schedule_create', { prompt: '三点开会', after_seconds: 1 }), '记下了')
+    await reply(rig, '提醒我', '记下了')
+    await hears(rig, '定时任务「三点开会」没有完成')
+    expect(Date.parse(rig.journal().find(({ origin }) => origin === 'reminder').dueAt)).toBeLessThan(Date.now())
+  },
+)

@@ -13,13 +13,15 @@ export const zh = {
       `没有 /${typed} 这条命令，是想发 /${name} 吗？如果是说给智能体的，请去掉斜杠。`,
     stopped: (subject: string): string => `⏹ 已停止${subject}。`,
     cancelled: (subject: string): string => `已取消${subject}。`,
-    stoppedAll: (count: number): string => (count > 0 ? `⏹ 已全部停止，共 ${count} 条消息。` : '⏹ 已停止后台任务。'),
+    stoppedAll: (count: number): string => `⏹ 已全部停止，共 ${count} 条消息。`,
     stoppedBackground: (items: string[]): string => `⏹ 已停止${items.join('、')}。`,
     stillWaiting: (count: number): string => `还有 ${count} 条在排队。`,
     stillInBackground: '还有任务在后台运行，再发一次 /stop 可以停止。',
     stillAtDesktop: (subjects: string[]): string =>
       `${subjects.join('、')}还在运行。要停止，请${subjects.length > 1 ? '先用 /sessions 接上它的对话，再发' : '再发一次'} /stop。`,
-    goalCanResume: '发 /goal resume 可以接着做。',
+    goalCanResume: '目标还留着：发 /goal resume 接着做，或发 /goal clear 清除。',
+    goalIsElsewhere: (code: string | undefined): string =>
+      `这个目标在另一个对话里。要接着做，请${code ? `先发 /sessions ${code} 回到那里，再` : '引用设定它时收到的回复，'}发 /goal resume。`,
     nothingToStop: '现在没有正在处理的任务。',
     nothingToRetry: '没有需要重试的消息。',
     retrying: (subjects: string[]): string => `🔁 重试${subjects.join('、')}。`,
@@ -117,14 +119,15 @@ export const en: typeof zh = {
       `There is no /${typed}. Did you mean /${name}? To say it to the agent, leave out the slash.`,
     stopped: (subject) => `⏹ Stopped ${subject}.`,
     cancelled: (subject) => `Withdrew ${subject}.`,
-    stoppedAll: (number) =>
-      number > 0 ? `⏹ Stopped everything: ${count(number, 'message')}.` : '⏹ Stopped the background task.',
+    stoppedAll: (number) => `⏹ Stopped everything: ${count(number, 'message')}.`,
     stoppedBackground: (items) => `⏹ Stopped ${items.join(', ')}.`,
     stillWaiting: (number) => `${number} more in the queue.`,
     stillInBackground: 'Work goes on in the background; another /stop stops that.',
     stillAtDesktop: (subjects) =>
       `Still running: ${subjects.join(', ')}. ${subjects.length > 1 ? 'To stop one, pick its conversation with /sessions, then send /stop.' : 'Another /stop stops it.'}`,
-    goalCanResume: 'Send /goal resume to carry on with it.',
+    goalCanResume: 'The goal is kept: /goal resume carries on with it, and /goal clear drops it.',
+    goalIsElsewhere: (code) =>
+      `That goal is in another conversation. To carry on, ${code ? `go back with /sessions ${code}` : 'quote the reply that you got on setting it'} and send /goal resume.`,
     nothingToStop: 'Nothing is running.',
     nothingToRetry: 'There is nothing to retry.',
     retrying: (subjects) => `🔁 Retrying ${subjects.join(', ')}.`,

@@ -15,7 +15,7 @@ export const zh = {
     attachment: '你发的附件',
     desktop: (excerpt: string): string => `电脑上的任务${excerpt && `「${excerpt}」`}`,
     goal: '目标任务',
-    reminder: '定时任务',
+    reminder: (excerpt: string): string => `定时任务${excerpt && `「${excerpt}」`}`,
     agentTurn: '后台任务',
   },
   background: {
@@ -65,6 +65,7 @@ export const zh = {
       QUEUE_FULL: (): string => '排队的消息太多了。请稍后再发，或发 /stop all 清空队列。',
       OWNER_ONLY: (): string => '只有机主可以用这条命令。',
       DESKTOP_ONLY: (): string => '这条命令只能在电脑上用。',
+      PLAN_USAGE: (): string => '发 /plan 进入计划模式，发 /plan off 退出。',
       ENOSPC: (): string => '电脑的磁盘满了。请清理后重新发送。',
     },
     approvalInterrupted: (calls: string, again: Again): string =>
@@ -107,6 +108,7 @@ export const zh = {
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? '引用这条消息，' : ''}发“汇报结果”让智能体汇报。`,
       ),
+    late: (due: string, ms: number): string => `（这个定时任务原定 ${due}，晚了 ${timeZh(ms)}。）`,
     quoteToReply: '（来自另一个对话，回复时请引用这条消息。）',
     beyondWindow:
       '（微信只允许机器人在你上次发消息后的 24 小时内说话。想准时收到提醒，请每天发一次 /状态；否则要等你再发消息时补上。）',
@@ -136,7 +138,7 @@ export const en: typeof zh = {
     attachment: 'your attachment',
     desktop: (excerpt) => `the desktop task${excerpt && ` “${excerpt}”`}`,
     goal: 'the goal',
-    reminder: 'the scheduled task',
+    reminder: (excerpt) => `the scheduled task${excerpt && ` “${excerpt}”`}`,
     agentTurn: 'the background task',
   },
   background: {
@@ -193,6 +195,7 @@ export const en: typeof zh = {
       QUEUE_FULL: () => 'Too many messages are waiting. Send it later, or clear the queue with /stop all.',
       OWNER_ONLY: () => 'Only the owner can use this command.',
       DESKTOP_ONLY: () => 'This command only works on the computer.',
+      PLAN_USAGE: () => 'Send /plan to enter plan mode, or /plan off to leave it.',
       ENOSPC: () => 'The computer’s disk is full. Free some space and send it again.',
     },
     approvalInterrupted: (calls, again) =>
@@ -235,6 +238,7 @@ export const en: typeof zh = {
         ...items.map((item) => `· ${item}`),
         `${isElsewhere ? 'Quote this message and send' : 'Send'} “report” for the result.`,
       ),
+    late: (due, ms) => `(This was scheduled for ${due}, and comes ${timeEn(ms)} late.)`,
     quoteToReply: '(From another conversation: quote this message to reply there.)',
     beyondWindow:
       '(WeChat lets the bot write only within 24 hours of your last message. To get this on time, send /status once a day; otherwise it comes when you next write.)',

@@ -6,6 +6,9 @@ export const zh = {
     running: (subject: string, ms: number, step: string): string => `${subject}已用 ${timeZh(ms)}，${step}`,
     background: (items: string[]): string => `▶️ 后台运行中：${items.join('、')}`,
     reminders: '⏰ 有定时任务，想查看或取消就告诉智能体',
+    remindersElsewhere: (codes: string[]): string =>
+      `⏰ 别的对话里有定时任务。要查看或取消，先发 ${codes.map((code) => `/sessions ${code}`).join(' 或 ')} 回到那里，再告诉智能体`,
+    remindersByQuote: '⏰ 别的对话里有定时任务。要查看或取消，请引用设定它时收到的回复，再告诉智能体',
     away: '电脑上的任务会发到这里，发 /back 结束',
     context: (percent: number): string => `上下文已用 ${percent}%`,
     waiting: (count: number): string => `排队：${count} 条`,
@@ -29,6 +32,10 @@ export const en: typeof zh = {
     running: (subject, ms, step) => `${capital(subject)}, for ${timeEn(ms)}: ${step}`,
     background: (items) => `▶️ In the background: ${items.join(', ')}`,
     reminders: '⏰ Something is scheduled; ask the agent to list or cancel it',
+    remindersElsewhere: (codes) =>
+      `⏰ Something is scheduled in another conversation. To list or cancel it, go back with ${codes.map((code) => `/sessions ${code}`).join(' or ')} and ask the agent`,
+    remindersByQuote:
+      '⏰ Something is scheduled in another conversation. To list or cancel it, quote the reply that you got on setting it, and ask the agent',
     away: 'Desktop tasks come here, until /back',
     context: (percent) => `context ${percent}% full`,
     waiting: (number) => `Waiting: ${number}`,
