@@ -201,6 +201,7 @@ export class Journal extends EventEmitter<JournalEvents> {
   }
 
   async #close(): Promise<void> {
+    this.#hurry.notify()
     this.#retry.notify()
     await this.#writing
     clearTimeout(this.#checkpointTimer)

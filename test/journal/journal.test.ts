@@ -44,6 +44,7 @@ describe('the journal', () => {
   it.each([
     ['after a moment', () => pass(20)],
     ['when it is waited for', (journal) => journal.synced()],
+    ['at the close', (journal) => journal.close()],
     ['with the next line', (journal) => journal.append({ id: 'a', state: 'replied' })],
   ])('writes that a turn runs %s', async (_, act) => {
     const { folder, journal } = await freshJournal()
