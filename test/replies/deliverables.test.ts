@@ -66,10 +66,7 @@ it('works in a directory that is reached through a link', async () => {
 it('lets nothing else out, and says so only of named paths', async () => {
   await put('deliverables/sub/a.txt')
   await put('deliverables-old/b.txt')
-  await link('deliverables/out.md', 'SOUL.md')
-  await link('deliverables/up', '.')
-  const named = ['SOUL.md', 'deliverables/out.md', 'deliverables/up/SOUL.md', 'deliverables-old/b.txt']
-  named.push('deliverables/sub', 'missing-elsewhere')
+  const named = ['SOUL.md', 'deliverables-old/b.txt', 'deliverables/sub', 'missing-elsewhere']
   const absent = ['deliverables/missing', 'deliverables/\0']
   expect(await collect(`${[...named, ...absent].join(' ')} deliverables/../SOUL.md`)).toEqual(NOTHING)
 
@@ -80,6 +77,16 @@ it('lets nothing else out, and says so only of named paths', async () => {
     'missing',
     'missing',
   ])
+})
+
+it('follows no link out of the folder', async () => {
+  await put('deliverables/a.txt')
+  await link('deliverables/out.md', 'SOUL.md')
+  await link('deliverables/up', '.')
+  const named = ['deliverables/out.md', 'deliverables/up/SOUL.md']
+  expect(await collect(named.join(' '))).toEqual(NOTHING)
+  const result = await collect('', { named })
+  expect([result.files, reasons(result)]).toEqual([[], ['out.md: not-deliverable', 'SOUL.md: not-deliverable']])
 })
 
 it('sends nothing if the folder is missing or is a link', async () => {
