@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { Unzip, UnzipInflate } from 'fflate'
-import { dateText, isDateFormat } from './sheet-dates.ts'
+import { dateKindOf, dateText, type DateKind } from './sheet-dates.ts'
 
 const WANTED =
   /^(word\/document|ppt\/slides\/slide\d+|xl\/(workbook|_rels\/workbook|sharedStrings|styles|worksheets\/[^/]+))\.xml(\.rels)?$/
@@ -144,8 +144,8 @@ function* workbook(parts: Parts): Pieces {
   const valueOf: ValueOf = (text, cell) => {
     const type = attribute(cell, 't')
     if (type === 's') return strings[Number(text)] ?? ''
-    const isDate = ['', 'n'].includes(type) && dateStyles[Number(attribute(cell, 's'))]
-    return (isDate && dateText(Number(text), isFrom1904)) || decode(text)
+    const kind = ['', 'n'].includes(type) && dateStyles[Number(attribute(cell, 's'))]
+    return (kind && dateText(Number(text), kind, isFrom1904)) || decode(text)
   }
   for (const { name, attributes } of tagsOf(parts.get('xl/workbook.xml'))) {
     if (name === 'workbookPr') isFrom1904 = ['1', 'true'].includes(attribute(attributes, 'date1904'))
@@ -158,15 +158,15 @@ function* workbook(parts: Parts): Pieces {
 }
 
 /** For each cell style, by its number, whether it shows a date or a time of day. */
-function* dateStylesOf(xml: string | undefined): Generator<string, boolean[]> {
+function* dateStylesOf(xml: string | undefined): Generator<string, DateKind[]> {
   const codes = new Map<string, string>()
-  const styles: boolean[] = []
+  const styles: DateKind[] = []
   let isCellStyle = false
   for (const { name, attributes } of tagsOf(xml)) {
     const id = attribute(attributes, 'numFmtId')
     if (name === 'numFmt') codes.set(id, attribute(attributes, 'formatCode'))
     if (name === 'cellXfs' || name === '/cellXfs') isCellStyle = name === 'cellXfs'
-    if (name === 'xf' && isCellStyle) styles.push(isDateFormat(Number(id), codes.get(id)))
+    if (name === 'xf' && isCellStyle) styles.push(dateKindOf(Number(id), codes.get(id)))
     yield ''
   }
   return styles
