@@ -66,9 +66,14 @@ function stopWork(parts: StopParts, { sender, record }: Call, all: boolean): str
 
 /** A goal that is stopped stays in its conversation, and keeps a new one from being set there. */
 function adviceOnGoal({ background, conversations, wording }: StopParts, sender: string): string {
-  const hidden = background.hiddenGoal(sender)
-  if (!hidden) return wording.command.goalCanResume
-  return wording.command.goalIsElsewhere(conversations.isOwner(sender) ? codeOf(hidden) : undefined)
+  const holders = background.goalHolders(sender)
+  if (holders.length < 2) return wording.command.goalCanResume
+  const isOwner = conversations.isOwner(sender)
+  const items = holders.slice(0, MOST_LISTED).map(({ id, goal = '' }) => {
+    const name = nameOfWork({ kind: 'goal', id, label: goal }, wording)
+    return isOwner ? `${name} /sessions ${codeOf(id)}` : name
+  })
+  return wording.command.goalsAreKept(items, isOwner)
 }
 
 /** Without words: with them, the message is one for the agent and never gets here. */

@@ -3,6 +3,9 @@ import { plain } from '../text/format.ts'
 import { numberIn, parseSlash, pickByNumber, spacingAfter } from '../text/slash.ts'
 import type { Command } from './command.ts'
 
+/** Any other name with a slash after it is the start of a path. */
+const GLUED_PATH = /^\s*[/／、]文件夹(?=[/\\／~～])/
+
 /** A name with its argument hard against it, as in `/stopall`, `/cancel2` and `/重试全部`. */
 const GLUED = /^(\D+?)[-_]?(all|全部|\d+)$/
 
@@ -56,7 +59,7 @@ export interface Invocation {
 
 /** The bridge command that a message is, if it is one. */
 export function invocationOf(text: string): Invocation | undefined {
-  const { name = '', argument = '' } = parseSlash(text) ?? {}
+  const { name = '', argument = '' } = parseSlash(text.replace(GLUED_PATH, '$& ')) ?? {}
   const command = BY_NAME.get(name)
   if (command) return { command, argument }
   const [, stem = '', glued = ''] = GLUED.exec(name) ?? []

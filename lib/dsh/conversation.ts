@@ -85,8 +85,8 @@ export class HostConversation implements Conversation {
     return current?.origin && unasked(current, current.origin)
   }
 
-  get hasGoal(): boolean {
-    return unfinishedGoal(this.#ctx, this.watch) !== undefined
+  get goal(): string | undefined {
+    return unfinishedGoal(this.#ctx, this.watch)?.objective
   }
 
   get isGoalSuspended(): boolean {
@@ -107,6 +107,13 @@ export class HostConversation implements Conversation {
     const canSee = await takesImages(this.#ctx, model ?? {})
     if (canSee) this.#seeingModel = model
     return canSee
+  }
+
+  /** A conversation with pictures keeps its last model rather than one that would fail each reminder and goal in it. */
+  async usableModel(wanted: ModelChoice): Promise<ModelChoice> {
+    const isBlind = this.watch.hasImages && (await takesImages(this.#ctx, wanted)) === false
+    const last = isBlind ? lastModelOf(this.watch.agent.session) : undefined
+    return last ? { provider: last.provider, model: last.model } : wanted
   }
 
   commands(): { name: string; description: string }[] {

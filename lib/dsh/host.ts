@@ -110,7 +110,7 @@ export class Host extends EventEmitter<HostEvents> {
     if (!options) return conversation
     conversation.model = resolveModel(this.#ctx, options.model)
     // Each time, as the desktop may have chosen another meanwhile. DSH ignores a choice that changes nothing.
-    await modelSelectorOf(agent)?.select(conversation.model)
+    await modelSelectorOf(agent)?.select(await conversation.usableModel(conversation.model))
     return conversation
   }
 
@@ -160,9 +160,9 @@ export class Host extends EventEmitter<HostEvents> {
     for (const event of ['unasked', 'typed'] as const) {
       watch.on(event, () => this.#safely(() => this.emit(event, conversation)))
     }
-    const wantedModel = (): ModelChoice | undefined => {
+    const wantedModel = async (): Promise<ModelChoice | undefined> => {
       const model = watch.current?.origin === 'desktop' ? undefined : this.preferencesOf(id)?.model
-      return model && resolveModel(this.#ctx, model)
+      return model && conversation.usableModel(resolveModel(this.#ctx, model))
     }
     const undo = isBridgeSession(id) ? [...hideGuiSections(agent), ...rerouteRequests(agent, wantedModel)] : []
     this.#watched.set(id, { conversation, undo })

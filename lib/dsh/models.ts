@@ -32,11 +32,11 @@ export async function takesImages(
 }
 
 /** On a host whose agents cannot select a model, each request is rerouted instead. Gives what undoes that. */
-export function rerouteRequests(agent: Agent, wanted: () => ModelChoice | undefined): (() => void)[] {
-  const chosen = (): ModelChoice | undefined => (modelSelectorOf(agent) ? undefined : wanted())
+export function rerouteRequests(agent: Agent, wanted: () => Promise<ModelChoice | undefined>): (() => void)[] {
+  const chosen = async (): Promise<ModelChoice | undefined> => (modelSelectorOf(agent) ? undefined : wanted())
   const reroute = async (_payload: unknown, next: () => Promise<ModelChoice>): Promise<ModelChoice> => {
     const request = await next()
-    const model = chosen()
+    const model = await chosen()
     if (!model) return request
     const isSame = model.provider === request.provider && model.model === request.model
     const kept = { ...request }
@@ -49,7 +49,7 @@ export function rerouteRequests(agent: Agent, wanted: () => ModelChoice | undefi
     next: () => Promise<{ variables: object }>,
   ): Promise<object> => {
     const assembly = await next()
-    const model = chosen()
+    const model = await chosen()
     return model
       ? { ...assembly, variables: { ...assembly.variables, provider: model.provider, model: model.model } }
       : assembly

@@ -1,7 +1,7 @@
 /** DSH's own commands, such as /compact. */
 import type { Conversation } from './types.ts'
 import { parseSlash, spacingAfter, type Slash } from '../text/slash.ts'
-import { controlIn, type Control } from './native-words.ts'
+import { controlIn, editIn, type Control } from './native-words.ts'
 import { HostError } from './services.ts'
 
 /** These touch nothing but the conversation itself. Any other may come from a plugin and do anything. */
@@ -37,7 +37,7 @@ export function nativeLine(
 export function goalControlIn(text: string): Control | undefined {
   const slash = slashIn(text)
   if (slash?.name !== 'goal') return undefined
-  if (/^edit\s/i.test(slash.argument)) return 'edit'
+  if (editIn(slash.argument)) return 'edit'
   return slash.argument ? controlIn(slash.argument) : 'show'
 }
 
@@ -49,6 +49,8 @@ function slashIn(text: string): Slash | undefined {
 }
 
 function argumentFor({ name, argument }: Slash): string {
+  const edited = name === 'goal' && editIn(argument)
+  if (edited) return `edit ${edited}`
   const control = controlIn(argument)
   if (!control) return argument
   if (name === 'goal') return control === 'show' ? '' : control

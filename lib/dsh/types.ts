@@ -100,8 +100,8 @@ export interface Conversation {
   readonly lastSpeaker: 'wechat' | 'desktop' | undefined
   readonly hasReminders: boolean
   readonly unaskedTurn: UnaskedTurn | undefined
-  /** Whether it has an unfinished goal, running or not. */
-  readonly hasGoal: boolean
+  /** The words of its goal, unless that is complete. */
+  readonly goal: string | undefined
   /** Whether it has a goal that is unfinished and that nothing drives, as after a restart. */
   readonly isGoalSuspended: boolean
   /** No turn runs, and no message from WeChat is about to begin one. */

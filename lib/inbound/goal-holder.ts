@@ -21,7 +21,7 @@ export async function goalHolder(
   const holders: Conversation[] = []
   for (const session of new Set([current, ...background.goalSessions(sender)])) {
     const conversation = await conversations.reach(sender, { session }).catch(() => undefined) // Its goal is lost too.
-    if (conversation?.hasGoal) holders.push(conversation)
+    if (conversation?.goal) holders.push(conversation)
   }
   const running = isPause
     ? holders.find((each) => each.backgroundWork().some(({ kind }) => kind === 'goal'))

@@ -42,17 +42,15 @@ export class Background {
 
   /** The sessions that may hold a goal of the sender's: where one runs, where one ran last, and the other live ones. */
   goalSessions(sender: string): string[] {
-    const holders = this.#conversationsOf(sender).filter(({ hasGoal }) => hasGoal)
+    const holders = this.goalHolders(sender)
     const running = holders.filter((each) => each.backgroundWork().some(({ kind }) => kind === 'goal'))
     const last = this.#setup.sessions.lastGoal(sender)
     return [...new Set([...running.map(({ id }) => id), ...(last ? [last] : []), ...holders.map(({ id }) => id)])]
   }
 
-  /** The session of the goal that ran last, if commands would not reach it as the current conversation has its own. */
-  hiddenGoal(sender: string): string | undefined {
-    const { conversations, host, sessions } = this.#setup
-    const [current, last] = [conversations.currentId(sender), sessions.lastGoal(sender)]
-    return last !== current && host.live(current)?.hasGoal ? last : undefined
+  /** The sender's live conversations that hold an unfinished goal. */
+  goalHolders(sender: string): Conversation[] {
+    return this.#conversationsOf(sender).filter(({ goal }) => goal)
   }
 
   /** Stops all of it, and gives what that was. */

@@ -39,6 +39,8 @@ describe('a bridge command', () => {
     ['/提示词以后都用中文回答，简短些', 'prompt', '以后都用中文回答，简短些'],
     ['/对话周报', 'sessions', '周报'],
     ['/同意482', 'yes', '482'],
+    ['/文件夹/Users/me/项目', 'cwd', '/Users/me/项目'],
+    ['/文件夹~', 'cwd', '~'],
     ['/插话用pnpm', 'steer', '用pnpm'],
     ['/cwd ~', 'cwd', '~'],
     ['/cwd ..', 'cwd', '..'],

@@ -60,8 +60,15 @@ describe.concurrent('settings from the chat', () => {
     writeFileSync(join(rig.workspace, 'dot.png'), Buffer.from(PIXEL, 'base64'))
     rig.model.on('看图', call('read_image', { file_path: 'dot.png' }))
     expect((await turnFrom(rig, '看图')).images).toHaveLength(1)
+    const old = rig.phone.bubbles.at(-1)
     expect(await rig.ask('/model blind')).toContain('新对话')
     expect(await turnFrom(rig, '继续')).toMatchObject({ model: 'blind', prompts: ['继续'] })
+
+    // What still goes to the old conversation keeps its model, also after a restart.
+    await rig.restart()
+    rig.phone.say('这张图呢', { quote: old })
+    await rig.phone.waitFor(/echo.*这张图呢/s)
+    expect(rig.model.requests.at(-1)).toMatchObject({ model: 'seeing', images: [expect.anything()] })
 
     // A change in the panel takes effect with the next message.
     await rig.ask('/model seeing')

@@ -81,6 +81,13 @@ describe.concurrent('a command', () => {
     expect(await rig.ask('/goal resume')).toContain('接着做目标')
     await rig.until(() => model.prompts.filter((prompt) => prompt.includes('写完周报')).length === 2)
     expect(await rig.ask('/stop')).toContain('/goal resume')
+
+    // With a goal in each of two conversations, the advice says how to reach either.
+    model.on('整理照片', hang())
+    await rig.ask('/目标 整理照片')
+    await model.waitFor('整理照片')
+    await rig.ask(/写完周报」 (\/sessions \S+)/.exec(await rig.ask('/stop'))[1])
+    expect(await rig.ask('/目标')).toContain('内容：写完周报')
     expect(await rig.ask('/目标 取消')).toContain('目标已清除')
 
     await rig.ask('/new')

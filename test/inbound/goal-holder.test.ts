@@ -13,7 +13,7 @@ it.each([
     if (goals[id] === 'lost') throw new Error('deleted')
     return {
       id,
-      hasGoal: goals[id] !== 'none',
+      goal: goals[id] === 'none' ? undefined : '写周报',
       backgroundWork: () => (goals[id] === 'running' ? [{ kind: 'goal' }] : []),
     }
   }

@@ -20,8 +20,11 @@ export const zh = {
     stillAtDesktop: (subjects: string[]): string =>
       `${subjects.join('、')}还在运行。要停止，请${subjects.length > 1 ? '先用 /sessions 接上它的对话，再发' : '再发一次'} /stop。`,
     goalCanResume: '目标还留着：发 /goal resume 接着做，或发 /goal clear 清除。',
-    goalIsElsewhere: (code: string | undefined): string =>
-      `这个目标在另一个对话里。要接着做，请${code ? `先发 /sessions ${code} 回到那里，再` : '引用设定它时收到的回复，'}发 /goal resume。`,
+    goalsAreKept: (items: string[], isOwner: boolean): string =>
+      lines(
+        `这些目标还留着。要接着做，请${isOwner ? '先发它后面的命令回到那个对话，再' : '引用设定它时收到的回复，'}发 /goal resume：`,
+        ...items,
+      ),
     nothingToStop: '现在没有正在处理的任务。',
     nothingToRetry: '没有需要重试的消息。',
     retrying: (subjects: string[]): string => `🔁 重试${subjects.join('、')}。`,
@@ -126,8 +129,11 @@ export const en: typeof zh = {
     stillAtDesktop: (subjects) =>
       `Still running: ${subjects.join(', ')}. ${subjects.length > 1 ? 'To stop one, pick its conversation with /sessions, then send /stop.' : 'Another /stop stops it.'}`,
     goalCanResume: 'The goal is kept: /goal resume carries on with it, and /goal clear drops it.',
-    goalIsElsewhere: (code) =>
-      `That goal is in another conversation. To carry on, ${code ? `go back with /sessions ${code}` : 'quote the reply that you got on setting it'} and send /goal resume.`,
+    goalsAreKept: (items, isOwner) =>
+      lines(
+        `These goals are kept. To carry on with one, ${isOwner ? 'go back with the command beside it' : 'quote the reply that you got on setting it'} and send /goal resume:`,
+        ...items,
+      ),
     nothingToStop: 'Nothing is running.',
     nothingToRetry: 'There is nothing to retry.',
     retrying: (subjects) => `🔁 Retrying ${subjects.join(', ')}.`,
