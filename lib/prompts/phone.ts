@@ -135,7 +135,8 @@ export class PhonePrompts {
   /** Tells a phone that shows this card that it needs no answer any more. */
   reportAnswered({ item, prompt, relay }: Card): void {
     const { outbox, wording } = this.#setup
-    if (!item || !this.#hasLeft(item)) return
+    // A card from before a reload counts too.
+    if (prompt.shown?.to !== relay.sender && !(item && outbox.hasBegun(item))) return
     const text = wording.prompt.answeredAtDesktop(prompt.code)
     outbox.postPassing({ to: relay.sender, kind: 'progress', text }, this.#closing.signal)
   }

@@ -64,6 +64,22 @@ describe.concurrent('a prompt on two screens', () => {
     expect([told(rig, CARD).length, told(rig, '的结果').length]).toEqual([6, 6])
   })
 
+  it('says that it is settled even if WeChat has yet to confirm the card', async () => {
+    const rig = await start()
+    const confirmation = gate()
+    rig.wechat.intercept('sendmessage', async ({ proceed }) => {
+      const sent = await proceed()
+      await confirmation
+      return sent
+    })
+    script(rig, '清理', PROMPTS.approval.step)
+    await reply(rig, '清理', CARD)
+    await rig.desk.answer(await rig.desk.prompt())
+    await rig.until(() => rig.journal().some(({ event }) => event === 'desktop'))
+    confirmation.open()
+    await hears(rig, '已在电脑上处理')
+  })
+
   it('gets one decision when both answer at once, and /yes all covers one turn', async () => {
     const rig = await start()
     for (const delayMs of [0, 5, 10, 20, 60]) {

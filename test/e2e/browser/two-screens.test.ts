@@ -37,7 +37,8 @@ it.skipIf(noBrowser)('shows each kind of prompt on both screens, and an answer o
           return status(rig)
         })
         await visible(sign).last().waitFor()
-        if (kind === 'approval') await reload(rig)
+        // An answer at the desktop is reported only by a bridge that runs, which shows the card again.
+        if (kind === 'approval') await (side === '页面' ? cardAfter(rig, () => reload(rig)) : reload(rig))
         const notes = told(rig, '已在电脑上处理').length
         if (side === '手机') rig.phone.say(word)
         else for (const label of clicks) await visible(label).last().click()
