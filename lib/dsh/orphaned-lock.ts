@@ -1,4 +1,4 @@
-/** DSH locks a file by creating `FILE.lock` with its process id in it, and never clears one that a kill leaves. */
+/** DSH locks a file by creating `FILE.lock` with its process id in it. Older hosts never clear one that a kill leaves. */
 import { readdir, stat } from 'node:fs/promises'
 import { uptime } from 'node:os'
 import { basename, dirname, join } from 'node:path'
