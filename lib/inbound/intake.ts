@@ -19,8 +19,6 @@ import { classify, type Intent, type Situation } from './classify.ts'
 
 /** On a first poll, what is older than this is history that the server replays. */
 const HISTORY_AGE_MS = 10 * 60_000
-/** A batch that takes longer than this was interrupted by sleep, which adds to the age of its remaining messages. */
-const SLEEP_MS = 5000
 const COMMAND_DEADLINE_MS = 30_000
 /** A sender's further messages are refused, each with a notice, while this many wait. */
 const MOST_WAITING = 2000
@@ -61,18 +59,15 @@ export class Intake {
     const { journal, ledger } = this.#setup
     if (first) this.#historyBefore.set(bot, Date.now() - HISTORY_AGE_MS)
     const history: MessageRecord[] = []
-    const begunAt = Date.now()
-    for (const { raw, lagMs: lagAtPollMs } of messages) {
-      const pauseMs = Date.now() - begunAt
-      const lagMs = lagAtPollMs + (pauseMs > SLEEP_MS ? pauseMs : 0)
+    for (const { raw, writtenAt: time } of messages) {
       const message = this.#admit(raw, bot)
       const id = message && this.#newId(message, bot)
       if (!message || !id) continue
       const { from, contextToken, fingerprint } = message
       // The age counts too, as the clock may have been set back since the first poll.
-      const isHistory = lagMs > HISTORY_AGE_MS && Date.now() - lagMs < (this.#historyBefore.get(bot) ?? -Infinity)
+      const isHistory = time < Math.min(Date.now() - HISTORY_AGE_MS, this.#historyBefore.get(bot) ?? -Infinity)
       if (!isHistory) this.#setup.onHeard(from)
-      const intent = classify(message, Date.now() - lagMs, this.#setup)
+      const intent = classify(message, time, this.#setup)
       const { kind, text } = intent
       journal.append({
         id,
@@ -82,7 +77,7 @@ export class Intake {
         text,
         bot,
         contextToken,
-        lagMs: lagMs || undefined,
+        lagMs: Math.max(0, Date.now() - time) || undefined,
         fingerprint,
         raw,
       })

@@ -66,10 +66,10 @@ export class Client {
     return this.#post('getupdates', { get_updates_buf: cursor }, UpdatesSchema, timeoutMs, signal)
   }
 
-  /** How long ago each message of a poll that has just ended was written. */
-  agesOf({ msgs }: Updates, openMs: number): number[] {
+  /** When each message of a poll that has just ended was written. */
+  timesOf({ msgs }: Updates, openMs: number): number[] {
     const stamps = msgs.map((raw) => v.parse(Stamped, raw)?.create_time_ms)
-    return this.#serverClock.agesOf(stamps, openMs)
+    return this.#serverClock.timesOf(stamps, openMs)
   }
 
   /** Resolves to the id of the bubble, if WeChat gave one. */

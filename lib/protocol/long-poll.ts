@@ -9,7 +9,7 @@ const GATEWAY_ERROR = /^HTTP_(408|50[234]|52\d)$/
 const SHORT_POLLS = 5
 
 export type PollResult =
-  | { type: 'answered'; updates: Updates; ages: number[] }
+  | { type: 'answered'; updates: Updates; times: number[] }
   /** Nothing came, and nothing is known to be wrong: the next poll may follow at once. */
   | { type: 'gateway-timeout' | 'hung-up' }
 
@@ -37,7 +37,7 @@ export class LongPoll {
       const updates = await this.#client.getUpdates(cursor, timeoutMs, AbortSignal.any([signal, sleep.signal]))
       this.#holdMs = Math.min(updates.longpolling_timeout_ms ?? this.#holdMs, longestPoll)
       const openMs = sleep.wasSuspended() ? 0 : performance.now() - askedAt
-      return { type: 'answered', updates, ages: this.#client.agesOf(updates, openMs) }
+      return { type: 'answered', updates, times: this.#client.timesOf(updates, openMs) }
     } catch (error) {
       signal.throwIfAborted()
       const [code, openMs] = [errorCode(error), performance.now() - askedAt]

@@ -9,8 +9,8 @@ import { LongPoll, type PollResult } from './long-poll.ts'
 import { backoff, type Timings } from './timings.ts'
 
 export interface Batch {
-  /** `lagMs` is how long ago the message was written, even if this computer's clock is wrong. */
-  messages: { raw: unknown; lagMs: number }[]
+  /** `writtenAt` is by this computer's clock, however wrong that is. Unlike an age, it stays true through a sleep. */
+  messages: { raw: unknown; writtenAt: number }[]
   /** Polled with an empty cursor, so it may be replayed history. */
   first: boolean
 }
@@ -137,14 +137,12 @@ export class Poller {
   }
 
   /** Keeps offering the batch instead of polling for it again, since the server may not hand it out twice. */
-  async #handOver({ updates: { msgs }, ages }: Answered, first: boolean): Promise<void> {
+  async #handOver({ updates: { msgs }, times }: Answered, first: boolean): Promise<void> {
     const { receiver, signal } = this.#options
-    const arrivedAt = performance.now()
+    const messages = msgs.map((raw, index) => ({ raw, writtenAt: times[index] ?? Date.now() }))
     for (const anomaly of msgs.flatMap(anomaliesOf)) countAnomaly(anomaly)
     for (let failures = 0; msgs.length > 0;) {
       signal.throwIfAborted()
-      const waitedMs = failures ? Math.round(performance.now() - arrivedAt) : 0
-      const messages = msgs.map((raw, index) => ({ raw, lagMs: (ages[index] ?? 0) + waitedMs }))
       try {
         await receiver.receive({ messages, first })
         return

@@ -42,18 +42,17 @@ export class ServerClock {
   }
 
   /**
-   * The ages of the messages that a poll has just brought, from their stamps.
+   * When, by our clock, the messages that a poll has just brought were written, from their stamps.
    * `openMs` is how long the poll was open, or 0 if the answer may have lain unread while the computer slept.
    */
-  agesOf(stamps: (number | undefined)[], openMs: number): number[] {
+  timesOf(stamps: (number | undefined)[], openMs: number): number[] {
     const now = this.#now()
     const newest = stamps.reduce<number>((found, stamp = -Infinity) => {
       return stamp - now <= this.#most ? Math.max(found, stamp - now) : found
     }, -Infinity)
     this.#leastByStamps = Math.max(this.#leastByStamps, newest)
     if (newest > -Infinity && this.#wasHeld(openMs)) this.#learn(newest)
-    const serverNow = now + this.#offset
-    return stamps.map((stamp = serverNow) => Math.max(0, Math.round(serverNow - stamp)))
+    return stamps.map((stamp = Infinity) => Math.min(now, Math.round(stamp - this.#offset)))
   }
 
   get #least(): number {

@@ -10,7 +10,7 @@ const textMessage = (id: number) => ({
   item_list: [{ type: 1, text_item: { text: `message ${id}` } }],
 })
 
-it('keeps the time at which messages were written if the computer sleeps in the middle of their batch', async () => {
+it('keeps the time at which messages were written if the computer sleeps before their batch or within it', async () => {
   vi.useFakeTimers({ now: 100_000 })
   const writtenAt: number[] = []
   function append({ lagMs }: { lagMs: number }) {
@@ -28,6 +28,8 @@ it('keeps the time at which messages were written if the computer sleeps in the 
     onHeard: no,
   } as unknown as IntakeSetup)
 
-  await intake.receive({ messages: [1, 2].map((id) => ({ raw: textMessage(id), lagMs: 3000 })), first: false }, 'bot')
+  const messages = [1, 2].map((id) => ({ raw: textMessage(id), writtenAt: 97_000 }))
+  vi.advanceTimersByTime(900_000)
+  await intake.receive({ messages, first: false }, 'bot')
   expect(writtenAt).toEqual([97_000, 97_000])
 })

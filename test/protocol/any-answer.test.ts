@@ -62,7 +62,7 @@ test('polling outlives any answers', async () => {
   connection.start()
   expect((await arrival(wechat.phone.say('still there?'))).text).toBe('still there?')
   expect(batches.length).toBeGreaterThan(10)
-  expect(batches.flatMap((batch) => batch.messages).every(({ lagMs }) => lagMs >= 0)).toBe(true)
+  expect(batches.flatMap((batch) => batch.messages).every(({ writtenAt }) => writtenAt <= Date.now())).toBe(true)
 })
 
 test('a send has an outcome, with a code fit for the log', async () => {

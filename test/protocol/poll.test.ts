@@ -58,7 +58,9 @@ describe('receiving', () => {
     const { connection, batches } = connect(wechat)
     connection.start()
     await eventually(() => expect(batches).toHaveLength(1))
-    expect(batches[0].messages.map(({ lagMs }) => Math.round(lagMs / 60_000))).toEqual([60, 0, 0])
+    expect(batches[0].messages.map(({ writtenAt }) => Math.round((Date.now() - writtenAt) / 60_000))).toEqual([
+      60, 0, 0,
+    ])
   })
 
   test('a batch that cannot be stored is kept, even if the server hands it out only once', async () => {

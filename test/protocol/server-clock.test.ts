@@ -20,7 +20,7 @@ function client(fastBy: number, hasDate: boolean) {
     const tookMs = heldMs + 2 * ONE_WAY
     clock.observe(hasDate ? at - (at % SECOND) : undefined, tookMs)
     const stamps = ages.map((age) => at - age)
-    return clock.agesOf(stamps, tookMs)
+    return clock.timesOf(stamps, tookMs).map((time) => Date.now() - time)
   }
   call(0)
   return {

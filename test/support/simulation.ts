@@ -245,7 +245,7 @@ export class SimulatedLink {
         await world.news.wait()
         continue
       }
-      const messages = batch.map((raw) => ({ raw, lagMs: Date.now() - raw.create_time_ms }))
+      const messages = batch.map((raw) => ({ raw, writtenAt: raw.create_time_ms }))
       await receive({ messages, first: world.isFirstPoll }, 'bot')
       world.isFirstPoll = false
       if (this.#isClosed || !world.step()) return
