@@ -74,6 +74,7 @@ describe('the audit of a chaos run', () => {
     ['a guest’s answer', { b: { person: 1 }, owner: [answer(A)], guest: [answer(B)] }],
     ['a job that is reported', { a: 'job', owner: [answer(A), answer(B), answer(JOB)] }],
     ['a job that was cut off, with its notice', { a: 'job', owner: [answer(A), cutOff, answer(B)] }],
+    ['a job that is cut off again after /retry', { ...RETRIED, a: 'job', owner: [cutOff, ...RETRIED.owner!, cutOff] }],
   ])('accepts %s', (_, change) => expect(faultsOf(change)).toEqual([]))
 
   it.each<[string, Case]>([
@@ -93,6 +94,8 @@ describe('the audit of a chaos run', () => {
     ['answers out of order', { owner: [answer(B), answer(A)] }],
     ['answers shown twice', { owner: [answer(A), answer(B), answer(A)] }],
     ['answers shown twice', { owner: [interrupted(A), answer(A), answer(B)] }],
+    ['answers shown twice', { a: 'job', owner: [answer(A), cutOff, answer(B), cutOff] }],
+    ['answers shown twice', { ...RETRIED, a: 'job', owner: [cutOff, ...RETRIED.owner!, cutOff, cutOff] }],
     ['attachments lost or damaged', { seen: { damagedAttachments: new Set([B]) } }],
     ['failures without a cause', { owner: [answer(A), failed(B, 'Something went wrong.')] }],
     ['failures without a cause', { owner: [answer(A), stale(0, B)] }],

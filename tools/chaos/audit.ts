@@ -207,7 +207,9 @@ export function audit(evidence: Evidence) {
     ]),
     'answers shown twice': unique([
       ...labels.filter((label) => unique(shown(label, 'part').map(partOf)).length < shown(label, 'part').length),
-      ...labels.filter((label) => endings(label) > 1 + retries(label) || shown(label, 'job-ended').length > 1),
+      ...labels.filter((label) => endings(label) > 1 + retries(label)),
+      // A /retry may start a job again, and that one may be cut off too.
+      ...labels.filter((label) => label.startsWith('job') && shown(label, 'job-ended').length > mayRun(label)),
       ...tagsWhere((task) => task.kind === 'file-out' && filesOf(task).length > 1),
     ]),
     'attachments lost or damaged': [...seen.damagedAttachments],
