@@ -106,7 +106,7 @@ async function keep(
     // A guest's scan has ended their old login, so the new one is kept in any case.
     if (!handOver && !guest && !names[userId]) throw new Error(say.unchanged)
   }
-  const file = HandOver.of(folder, guest && !isOwner ? userId : undefined)
+  const file = HandOver.of(folder, isForGuest ? userId : undefined)
   const known = (await askBridge()).guests.find(({ id, connection }) => id === userId && connection)
   // Who was removed is not known, as they may have been erased too.
   if (isForGuest && !known && (await readAccess(folder)).removals !== removalsBefore)

@@ -7,20 +7,24 @@ import { CANCELLED_BY_USER, type SessionWatch } from './session-watch.ts'
 import { originOf } from './turn-log.ts'
 import { jobsOf } from './versions.ts'
 
+function goalOf(ctx: Context, { agent, isDisposed }: SessionWatch): Goal | undefined {
+  return isDisposed ? undefined : find(ctx, 'goals')?.get(agent)
+}
+
 /** The conversation's goal, unless it is complete. */
-export function unfinishedGoal(ctx: Context, { agent, isDisposed }: SessionWatch): Goal | undefined {
-  const goal = isDisposed ? undefined : find(ctx, 'goals')?.get(agent)
+export function unfinishedGoal(ctx: Context, watch: SessionWatch): Goal | undefined {
+  const goal = goalOf(ctx, watch)
   return goal?.phase === 'complete' ? undefined : goal
 }
 
 /** The conversation's goal, unless it is complete, paused or blocked. */
 export function activeGoal(ctx: Context, watch: SessionWatch): Goal | undefined {
-  const goal = unfinishedGoal(ctx, watch)
+  const goal = goalOf(ctx, watch)
   return goal?.phase === 'active' ? goal : undefined
 }
 
-export function isGoalComplete(ctx: Context, { agent, isDisposed }: SessionWatch): boolean {
-  return !isDisposed && find(ctx, 'goals')?.get(agent)?.phase === 'complete'
+export function isGoalComplete(ctx: Context, watch: SessionWatch): boolean {
+  return goalOf(ctx, watch)?.phase === 'complete'
 }
 
 export function goalGoesOn(ctx: Context, watch: SessionWatch): boolean {

@@ -102,8 +102,8 @@ export class HostConversation implements Conversation {
     return this.watch.hasImages && !isDeepStrictEqual(this.model, this.#seeingModel)
   }
 
-  async takesImages(): Promise<boolean | undefined> {
-    const { model } = this
+  async takesImages(model = this.model): Promise<boolean | undefined> {
+    if (model && isDeepStrictEqual(model, this.#seeingModel)) return true
     const canSee = await takesImages(this.#ctx, model ?? {})
     if (canSee) this.#seeingModel = model
     return canSee
@@ -111,7 +111,7 @@ export class HostConversation implements Conversation {
 
   /** A conversation with pictures keeps its last model rather than one that would fail each reminder and goal in it. */
   async usableModel(wanted: ModelChoice): Promise<ModelChoice> {
-    const isBlind = this.watch.hasImages && (await takesImages(this.#ctx, wanted)) === false
+    const isBlind = this.watch.hasImages && (await this.takesImages(wanted)) === false
     const last = isBlind ? lastModelOf(this.watch.agent.session) : undefined
     return last ? { provider: last.provider, model: last.model } : wanted
   }

@@ -157,10 +157,15 @@ export class Outbox {
     return this.#obstacleOf(mailbox) ?? (isOverRation ? 'rationed' : 'waiting')
   }
 
+  /** Whether WeChat has taken all of it, with or without confirming that. */
+  hasLeft(item: Item): boolean {
+    return ['sent', 'unconfirmed'].includes(this.fateOf(item))
+  }
+
   /** Whether some of it has gone, or is with WeChat at this moment. */
   hasBegun(item: Item): boolean {
     const isPending = this.#mailbox(item.to).pending.some(({ parts }) => parts.some(({ key }) => key === item.key))
-    return ['sent', 'unconfirmed'].includes(this.fateOf(item)) || item.offset > 0 || isPending
+    return this.hasLeft(item) || item.offset > 0 || isPending
   }
 
   /** Waits until `isDone` holds, checking whenever a fate may have changed, for `atMostMs` or until the outbox closes. */

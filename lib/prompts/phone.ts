@@ -118,7 +118,7 @@ export class PhonePrompts {
 
   /** Whether a card's file has yet to leave. Its code proves only that the text was seen. */
   awaitsDocument({ text, item }: Card): boolean {
-    return !item || (text?.document !== undefined && !this.#hasLeft(item))
+    return !item || (text?.document !== undefined && !this.#setup.outbox.hasLeft(item))
   }
 
   /** Sends a card again if WeChat did not confirm it. Call it when its reader has just written. */
@@ -154,10 +154,6 @@ export class PhonePrompts {
     } catch (error) {
       this.#setup.log.error('prompt not shown', error)
     }
-  }
-
-  #hasLeft(item: Item): boolean {
-    return ['sent', 'unconfirmed'].includes(this.#setup.outbox.fateOf(item))
   }
 
   #relaysOf(sender: string): Relay[] {
