@@ -46,8 +46,8 @@ it.each([
 
 const mac = { path: posix, home: '/Users/lin', env: {} }
 const FOLDERS = ['Desktop', 'Documents/周报', 'Downloads', '我的 项目 (旧)', '项目', 'C# 100%', '图片', 'Pictures']
-const LITERAL = ['/work/【资料】', '/work/资料', '/work/a\\ b', '/work/a b', '/work/完。', '/work/完', '/work/下载']
-const onDisk = [...FOLDERS.map((name) => `/Users/lin/${name}`), ...LITERAL, '/work', '/work/~', '/Users/lin']
+const LITERAL = ['/base/【资料】', '/base/资料', '/base/a\\ b', '/base/a b', '/base/完。', '/base/完', '/base/下载']
+const onDisk = [...FOLDERS.map((name) => `/Users/lin/${name}`), ...LITERAL, '/base', '/base/~', '/Users/lin']
 
 it.each([
   ['$HOME/Desktop', '/Users/lin/Desktop'],
@@ -65,10 +65,10 @@ it.each([
   ['~/下载', '/Users/lin/Downloads'],
   ['~', '/Users/lin'],
   ['~/图片', '/Users/lin/图片'],
-  ...['【资料】', 'a\\ b', '完。', '下载'].map((name) => [name, `/work/${name}`]),
+  ...['【资料】', 'a\\ b', '完。', '下载'].map((name) => [name, `/base/${name}`]),
   ...['/别处/桌面', '$HOMEWORK', 'file://nas/项目', '~/项目/桌面'].map((typed) => [typed, undefined]),
 ])('of the folders on a Mac, %j means %s', (typed, expected) => {
-  expect(pathsMeant(typed!, '/work', mac).find((path) => onDisk.includes(path))).toBe(expected)
+  expect(pathsMeant(typed!, '/base', mac).find((path) => onDisk.includes(path))).toBe(expected)
 })
 
 it('on Windows, keeps a backslash, reads a file address, and looks in OneDrive too', () => {
