@@ -139,7 +139,7 @@ export class Consent {
       wording: { prompt: words },
     } = this.#setup
     const card = prompts.cardsOf(sender).at(-1)
-    if (!card?.item || !['sent', 'unconfirmed'].includes(outbox.fateOf(card.item))) return card !== undefined
+    if (!card?.item || !outbox.hasLeft(card.item)) return card !== undefined
     const question = prompts.wasShownBy(card, Date.now()) ? words.answerFirst : words.answerWithCode
     const text = this.#doubt(card, card.prompt.request.kind === 'approval' ? words.decideFirst : question)
     outbox.postPassing({ to: sender, kind: 'progress', text }, card.over.signal)
