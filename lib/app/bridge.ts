@@ -119,7 +119,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
 
   // The middle: turns, whoever begins them.
   const recorder = new Recorder(journal, conversations)
-  const background = new Background({ journal, sessions, log, host, conversations, replies })
+  const background = new Background({ journal, ledger, sessions, log, host, conversations, replies })
   const noteBackground = background.note.bind(background)
   const queue: Queue = new Queue(
     {

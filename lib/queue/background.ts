@@ -8,6 +8,7 @@ import type { Replies } from '../replies/replies.ts'
 import { clock } from '../store/clock.ts'
 import type { Log } from '../store/log.ts'
 import type { Conversation } from '../dsh/types.ts'
+import type { Ledger } from './ledger.ts'
 import type { SessionStates } from './sessions.ts'
 
 /** Long enough for the turn that a finished job wakes to get its record, and for a quitting DSH to unload the bridge. */
@@ -18,6 +19,7 @@ const accounted = new WeakSet<object>()
 
 export interface BackgroundSetup {
   journal: Journal
+  ledger: Pick<Ledger, 'lane'>
   sessions: SessionStates
   log: Log
   host: Pick<Host, 'live' | 'allLive'>
@@ -166,14 +168,16 @@ export class Background {
   }
 
   #look(session: string): void {
-    const { host, journal, replies, sessions } = this.#setup
+    const { conversations, host, journal, ledger, replies, sessions } = this.#setup
     const [known, live] = [sessions.background.get(session), host.live(session)]
     this.#timers.delete(session)
     if (!known) return
     const { from, work } = known
     if (!live) return this.#report(from, session, work, [])
+    // A waiting message is about to begin a turn here, in which the agent reads the news.
+    const isNextInLine = ledger.lane(from).size > 0 && conversations.currentId(from) === session
     // DSH wakes no agent for news that came during a turn that was stopped or failed, nor after several wakings in a row.
-    const unread = live.isIdle && accounted.has(live.agent) ? this.#unreadIn(live) : []
+    const unread = live.isIdle && !isNextInLine && accounted.has(live.agent) ? this.#unreadIn(live) : []
     if (unread.length > 0) {
       const notice = replies.unreportedWorkNotice(from, session, unread)
       journal.append({ type: 'background', from, session, work: without(work, unread), ...notice })

@@ -208,6 +208,22 @@ describe.concurrent('a job of which the agent will say nothing', () => {
     expect(rig.model.requests.at(-1)?.prompts.join()).toContain('finished [status')
     expect((await settle(rig)).filter((text) => text.includes('has not reported'))).toHaveLength(1)
   })
+
+  it('is left to the agent if a message waits behind the turn that was stopped', async () => {
+    // The window keeps that message waiting for longer than the bridge takes to look at the job again.
+    const rig = await startCrashRig({ boot: true, config: { followUps: 'merge', mergeWindowMs: 1800 } })
+    rig.model.on('build', JOB, hang())
+    rig.phone.say('build')
+    await rig.until(() => rig.model.requests.length === 2)
+    const { sessionId } = await rig.model.waitFor('build')
+    writeFileSync(join(rig.workspace, 'done'), '')
+    await rig.until(async () => JSON.stringify(await rig.dsh.gui.history(sessionId)).includes('finished [status'))
+    rig.phone.say('next')
+    rig.phone.say('/stop')
+
+    expect((await rig.model.waitFor('next')).prompts.join()).toContain('finished [status')
+    expect((await settle(rig)).join()).not.toContain('has not reported')
+  })
 })
 
 describe('a restart while files are busy', () => {
