@@ -1,4 +1,4 @@
-// Builds and packs the plugin. Plain JavaScript for Node 20, since a git install runs it with whatever Node is there.
+// Builds and packs the plugin. Plain JavaScript, since a git install runs it with DSH's Node, which may be older.
 import { createHash } from 'node:crypto'
 import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
@@ -42,6 +42,7 @@ const noColor = {
 const forNode = {
   platform: 'node',
   format: 'esm',
+  // The oldest Node that DSH runs on. The plugin lives in DSH's process, and DSH Desktop brings a Node of its own.
   target: 'node22.19',
   plugins: [builtins, noColor],
   // The bundled CommonJS packages expect these three names.
@@ -81,7 +82,7 @@ const COMPANIONS = { 'node_modules/silk-wasm': 'lib/silk.wasm' }
 const WITHOUT_LICENCE_FILE = ['ndjson']
 
 /** Fields of package.json that only a checkout needs. */
-const UNSHIPPED = ['scripts', 'devDependencies', 'allowScripts', 'prettier', 'files']
+const UNSHIPPED = ['scripts', 'devDependencies', 'devEngines', 'allowScripts', 'prettier', 'files']
 
 const TAR_NAME_BYTES = 100
 

@@ -39,7 +39,7 @@ export interface SessionScheduler {
 /** Newer hosts keep the root under a symbol, as their upgrade guide says, and throw at `ctx.root`. */
 export function rootContext(ctx: Context): Context {
   try {
-    return (Reflect.get(ctx, Symbol.for('cordis.root')) as Context | undefined) ?? ctx.root
+    return (Reflect.get(ctx, Symbol.for('cordis.root')) ?? Reflect.get(ctx, 'root')) as Context
   } catch {
     // This host offers neither. The plugin's own context will do, though a reload then interrupts its agents.
     return ctx

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os'
-import nativePath, { type PlatformPath } from 'node:path'
+import nativePath from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 interface System {
-  path: PlatformPath
+  path: typeof nativePath
   home: string
   env: NodeJS.ProcessEnv
 }
