@@ -3,7 +3,7 @@ import type { RunCommand } from '../commands/run.ts'
 import { bareInvocationOf, invocationOf, type Invocation } from '../commands/table.ts'
 import type { Journal } from '../journal/journal.ts'
 import { distinctId, type KnownIds } from '../journal/known-ids.ts'
-import { writtenAt, type MessageRecord } from '../journal/records.ts'
+import type { MessageRecord } from '../journal/records.ts'
 import { enclose, type Outbox } from '../outbox/outbox.ts'
 import type { Access } from '../people/access.ts'
 import type { Batch } from '../protocol/connection.ts'
@@ -58,7 +58,7 @@ export class Intake {
   async receive({ messages, first }: Batch, bot: string): Promise<void> {
     const { journal, ledger } = this.#setup
     if (first) this.#historyBefore.set(bot, Date.now() - HISTORY_AGE_MS)
-    const history: MessageRecord[] = []
+    const history: { record: MessageRecord; time: number }[] = []
     for (const { raw, writtenAt: time } of messages) {
       const message = this.#admit(raw, bot)
       const id = message && this.#newId(message, bot)
@@ -82,10 +82,12 @@ export class Intake {
         raw,
       })
       const record = ledger.open.get(id)
-      if (record && isHistory) history.push(record)
+      if (record && isHistory) history.push({ record, time })
       else if (record) this.#dispatch(record, intent, message)
     }
-    for (const records of Map.groupBy(history, ({ arrival }) => arrival.from).values()) this.#skip(records)
+    // Not by the records' own times, which may each be a millisecond off.
+    const oldestFirst = history.sort((a, b) => a.time - b.time).map(({ record }) => record)
+    for (const records of Map.groupBy(oldestFirst, ({ arrival }) => arrival.from).values()) this.#skip(records)
     await journal.synced()
   }
 
@@ -164,9 +166,7 @@ export class Intake {
   /** Ends a sender's replayed history, with one notice for all of it. */
   #skip(records: MessageRecord[]): void {
     const { journal, queue, replies } = this.#setup
-    const notice = replies.staleNotice(
-      records.toSorted((a, b) => writtenAt(a) - writtenAt(b)).map((record) => [record]),
-    )
+    const notice = replies.staleNotice(records.map((record) => [record]))
     journal.atomically(() => {
       for (const record of records)
         queue.end(record, { state: 'stopped', reason: 'history' }, record === records[0] ? notice : {})
