@@ -15,7 +15,8 @@ const TIMEOUTS = ['--testTimeout=180000', '--hookTimeout=60000']
 
 const USAGE = `Usage: npm run test:windows [-- [--dir <folder>] [test files]]
 
-Runs the unit tests and test/windows under Windows' Node in Wine. Needs Debian on x64, and installs Wine if it is missing.
+Runs the unit tests and test/windows under Windows' Node in Wine. Needs Debian on x64 and micromamba, and
+installs Wine if it is missing.
 
   --dir <folder>  where the Wine prefix is kept (default: ~/.cache/dsh-wechat-queue-wine)`
 
