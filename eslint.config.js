@@ -1,5 +1,6 @@
 import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
+import node from 'eslint-plugin-n'
 import ts from 'typescript-eslint'
 
 /** The folders of lib/, lowest first. Each may import only those before it. */
@@ -61,6 +62,31 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': 'off',
     },
   },
+  {
+    // The bundle runs on DSH's Node, which may be older than the one whose types are installed.
+    files: ['lib/**/*.ts'],
+    ignores: ['lib/panel/client/**'],
+    plugins: { n: node },
+    languageOptions: { globals: node.configs['flat/recommended-module'].languageOptions.globals },
+    rules: {
+      'n/no-unsupported-features/node-builtins': [
+        'error',
+        { version: '^22.19.0 || >=24.0.0', allowExperimental: true },
+      ],
+    },
+  },
   { files: ['test/**', 'tools/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  {
+    files: ['test/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "ExpressionStatement > CallExpression[callee.object.name='fc'][callee.property.name='assert']",
+          message: 'Await it, or the test ends before the property is checked.',
+        },
+      ],
+    },
+  },
   FOLDERS.map(importRule),
 )

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { matchHostNames, readConfig } from '../lib/config.ts'
 
@@ -105,9 +105,9 @@ describe('readConfig', () => {
     (given) => expect(read(given).problems).toEqual([expect.not.stringContaining('hunter2')]),
   )
 
-  it('never throws, and gives each problem on one line', () => {
+  it('never throws, and gives each problem on one line', async () => {
     const key = fc.oneof(fc.constantFrom(...Object.keys(DEFAULTS)), fc.string())
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(fc.jsonValue(), fc.dictionary(key, fc.jsonValue())), (given) => {
         expect(read(given).problems.join()).not.toContain('\n')
       }),

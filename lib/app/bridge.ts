@@ -96,7 +96,7 @@ export async function startBridge(setup: BridgeSetup): Promise<Bridge> {
 
   // Outwards: what is said, and how it leaves.
   const carrier = (user: string): Link['carrier'] => links.of(user).carrier
-  const outbox: Outbox = new Outbox({
+  const outbox = new Outbox({
     journal,
     mailboxes,
     log,

@@ -25,7 +25,7 @@ const nobody: HasFullTools = () => false
  * Agents run on while the plugin reloads or is switched off. So the limits are installed on the root context and stay
  * until the next load replaces them; in between, nobody has full tools.
  */
-export function confineGuests(ctx: Context, hasFullTools: HasFullTools = nobody): void {
+export function confineGuests(ctx: Context, hasFullTools = nobody): void {
   let current = hasFullTools
   ctx.effect(() => () => {
     current = nobody

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import type { Transform } from 'node:stream'
 import { crc32 } from 'node:zlib'
 import ndjson from 'ndjson'
 import { blocksOf, openToRead } from '../store/file-lines.ts'
@@ -85,8 +86,8 @@ async function readDay(
  * Gives `{ value }` for each line that is not blank, with no value for a damaged one. Left to itself, ndjson would drop
  * such a line unseen, take a `null` line for the end, and lose the line after a byte-order mark.
  */
-function lineParser(): NodeJS.ReadWriteStream {
-  const parser = ndjson.parse({ strict: false }) as ReturnType<typeof ndjson.parse> & { mapper(line: string): unknown }
+function lineParser(): Transform {
+  const parser = ndjson.parse({ strict: false }) as unknown as Transform & { mapper(line: string): unknown }
   const parse = parser.mapper.bind(parser)
   parser.mapper = (line) => (line.trim() ? { value: parse(line.trim()) } : undefined)
   return parser

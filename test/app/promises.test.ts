@@ -1,6 +1,6 @@
 import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it, vi } from 'vitest'
 import { startBridge } from '../../lib/app/bridge.ts'
 import { Outbox } from '../../lib/outbox/outbox.ts'
@@ -153,7 +153,7 @@ it('keeps its promises through any sequence of messages, commands, faults and re
   fakeClock()
   const root = tempFolder()
   const noon = Date.now()
-  const property = fc.asyncProperty(fc.array(event, { minLength: 1, maxLength: 40, size: 'max' }), async (events) => {
+  const property = fc.property(fc.array(event, { minLength: 1, maxLength: 40, size: 'max' }), async (events) => {
     vi.setSystemTime(noon)
     const folder = mkdtempSync(join(root, 'run-'))
     expectPromisesKept(await play(folder, events), journalLines(folder))

@@ -68,15 +68,12 @@ it('does not take a slow disposal, which discards the message and closes the inb
   expect(await turn.ended).toEqual({ kind: 'interrupted', unknownCalls: [] })
 })
 
-it('finds the root context where it is under a symbol and `ctx.root` throws', () => {
+it('finds the root context in a newer cordis, where `ctx.root` throws', async () => {
   const root = new Context()
-  const ctx = root.extend({
-    [Symbol.for('cordis.root')]: root,
-    get root() {
-      throw new Error('cannot get property "root" without inject')
-    },
-  })
-  expect(rootContext(ctx)).toBe(root)
+  let ctx!: Context
+  await root.plugin((own) => void (ctx = own))
+  expect(() => Reflect.get(ctx, 'root')).toThrow()
+  expect(rootContext(ctx).fiber).toBe(root.fiber)
 })
 
 it('makes agents and unloads where the root context cannot be reached at all', async () => {
@@ -90,10 +87,10 @@ it('makes agents and unloads where the root context cannot be reached at all', a
   const refuse = vi.fn(fail)
   let host!: Host
   const plugin = await root.plugin((ctx) => {
-    // This release of cordis needs `root` itself.
-    const isOurs = () => new Error().stack!.split('\n')[3]!.includes('rootContext')
+    // Cordis needs the root itself.
+    const isOurs = () => new Error().stack!.includes('rootContext')
     const rootless = ctx.extend({
-      get root() {
+      get [Context.root]() {
         return isOurs() ? refuse() : root
       },
     })

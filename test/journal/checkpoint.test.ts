@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it, vi } from 'vitest'
 import { replayJournal } from '../../lib/journal/reader.ts'
 import { removeExpired } from '../../lib/journal/retention.ts'
@@ -69,7 +69,7 @@ it('a checkpoint and the tail give what a full replay gives, through any stops, 
     fc.record({ overwrite: fc.nat() }),
   )
   let fromCheckpoint = 0
-  const property = fc.asyncProperty(fc.array(step, { minLength: 14, maxLength: 24 }), async (steps: any[]) => {
+  const property = fc.property(fc.array(step, { minLength: 14, maxLength: 24 }), async (steps: any[]) => {
     let folder = tempFolder()
     let open = await openState(folder)
     let count = 0

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it, vi } from 'vitest'
 import { searchNewestFirst } from '../../lib/journal/search.ts'
 import { damaged, fakeClock, fileHandle, journalFiles, tempFolder } from '../support/in-process.ts'
@@ -27,7 +27,7 @@ describe('a journal that is cut short', () => {
       minLength: 2,
       maxLength: 3,
     })
-    const property = fc.asyncProperty(writes, fc.array(fc.nat(), { minLength: 10 }), async (texts, places) => {
+    const property = fc.property(writes, fc.array(fc.nat(), { minLength: 10 }), async (texts, places) => {
       writeFileSync(path, '')
       const { journal } = await openJournal(folder)
       const ends: number[] = []

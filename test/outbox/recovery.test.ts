@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it, vi } from 'vitest'
 import { deliveries } from '../../lib/outbox/delivery.ts'
 import { Mailboxes } from '../../lib/outbox/mailboxes.ts'
@@ -134,7 +134,7 @@ it('has the same state live, after a replay, and after a restore at any entry', 
     ...(['setAside', 'release', 'resend'] as const).map((verb) => () => box.outbox[verb](ME)),
     ...[undefined, undefined, BLOCKED, REFUSED, INVALID, UNKNOWN].map((result) => () => (box.respond = () => result)),
   ]
-  for (const step of fc.sample(fc.constantFrom(...steps), { seed: 1, numRuns: 200 })) {
+  for (const step of await fc.sample(fc.constantFrom(...steps), { seed: 1, numRuns: 200 })) {
     step()
     await pass(2000)
   }

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { markersFor, readChoice } from '../../lib/prompts/choice.ts'
 
@@ -49,7 +49,7 @@ it('keeps a number as words where there are no options', () => {
   expect(readChoice('1', [], false)).toEqual({ selected: [], custom: '1' })
 })
 
-it('gives offered labels or words for any reply, never both and never nothing', () => {
+it('gives offered labels or words for any reply, never both and never nothing', async () => {
   const piece = fc.oneof(
     fc.constantFrom('1', '４', '9', ',', '、', ' ', '\n', ...LABELS),
     fc.string({ unit: 'grapheme' }),
@@ -62,5 +62,5 @@ it('gives offered labels or words for any reply, never both and never nothing', 
     expect(selected.length > 0).toBe(!custom)
     expect(selected.length).toBeLessThanOrEqual(allowsSeveral ? LABELS.length : 1)
   }
-  fc.assert(fc.property(replies, fc.boolean(), holds), { seed: 5, numRuns: 500 })
+  await fc.assert(fc.property(replies, fc.boolean(), holds), { seed: 5, numRuns: 500 })
 })

@@ -1,7 +1,7 @@
 // Whatever JSON the server sends is handled or refused, and is never fatal.
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readMessage } from '../../lib/protocol/inbound.ts'
 import { startLogin } from '../../lib/protocol/login.ts'
@@ -40,7 +40,7 @@ const message = or(
 const answer = (fields: Record<string, fc.Arbitrary<unknown>>) =>
   fc.oneof(shape(fields), shape({ ...fields, ret: or(fc.constant(0)), errcode: junk, errmsg: word }))
 
-test('any message is read, and reads the same from the journal', () => {
+test('any message is read, and reads the same from the journal', async () => {
   const property = fc.property(message, (raw: any) => {
     const inbound = readMessage(raw)
     expect(inbound !== undefined).toBe(typeof raw?.from_user_id === 'string' && raw.from_user_id !== '')
@@ -49,13 +49,13 @@ test('any message is read, and reads the same from the journal', () => {
     expect(JSON.stringify(readMessage(JSON.parse(JSON.stringify(raw))))).toBe(JSON.stringify(inbound))
     if (inbound.quote?.partial) expect(inbound.text).toContain(selectPartial(inbound.text, inbound.quote.partial))
   })
-  fc.assert(property, { seed, numRuns: 1000 })
+  await fc.assert(property, { seed, numRuns: 1000 })
 })
 
 test('polling outlives any answers', async () => {
   const wechat = await fakeWeChat()
   const updates = answer({ msgs: or(fc.array(message, { maxLength: 2 })), longpolling_timeout_ms: small })
-  const answers = fc.sample(updates, { seed, numRuns: 150 })
+  const answers = await fc.sample(updates, { seed, numRuns: 150 })
   wechat.intercept('getupdates', () => (answers.length > 0 ? { json: answers.pop() } : undefined))
   const timings = { idlePoll: 0, longestRetry: 1, longestProbe: 1 }
   const { connection, arrival, batches } = connect(wechat, { timings })
@@ -68,7 +68,7 @@ test('polling outlives any answers', async () => {
 test('a send has an outcome, with a code fit for the log', async () => {
   const wechat = await fakeWeChat()
   const { send } = connect(wechat)
-  const property = fc.asyncProperty(answer({ message_id: word }), async (json: any) => {
+  const property = fc.property(answer({ message_id: word }), async (json: any) => {
     const remove = wechat.intercept('sendmessage', () => ({ json }))
     const result = await send('hello')
     remove()
@@ -82,13 +82,15 @@ test('a transfer with any reference or address ends in a MediaError', async () =
   const wechat = await fakeWeChat()
   const { connection, downloadTo } = connect(wechat)
   const path = join(await tempFolder(), 'file')
-  const attachments = fc.sample(message, { seed, numRuns: 800 }).flatMap((raw) => readMessage(raw)?.attachments ?? [])
+  const attachments = (await fc.sample(message, { seed, numRuns: 800 })).flatMap(
+    (raw) => readMessage(raw)?.attachments ?? [],
+  )
   expect(attachments.filter(({ source }) => source).length).toBeGreaterThan(10)
   for (const attachment of attachments) {
     await expect(downloadTo({ path, maxBytes: 99 }, attachment)).rejects.toBeInstanceOf(MediaError)
   }
   await writeFile(path, 'content')
-  for (const json of fc.sample(answer({ upload_param: word, upload_full_url: junk }), { seed, numRuns: 40 })) {
+  for (const json of await fc.sample(answer({ upload_param: word, upload_full_url: junk }), { seed, numRuns: 40 })) {
     wechat.intercept('getuploadurl', () => ({ json }))
     await expect(connection.upload({ path, name: 'a', to: 'a' }, never)).rejects.toBeInstanceOf(MediaError)
   }
@@ -97,7 +99,7 @@ test('a transfer with any reference or address ends in a MediaError', async () =
 test('a login outlives any status that does not end it', async () => {
   const wechat = await fakeWeChat()
   const status = or(fc.constantFrom('wait', 'scaned'))
-  const answers = fc.sample(answer({ status, bot_token: word, baseurl: word }), { seed, numRuns: 100 })
+  const answers = await fc.sample(answer({ status, bot_token: word, baseurl: word }), { seed, numRuns: 100 })
   wechat.intercept('get_qrcode_status', () => (answers.length > 0 ? { json: answers.pop() } : undefined))
   const login = startLogin({ baseUrl: wechat.baseUrl, knownTokens: [], onChange() {}, timings: { loginPause: 0 } })
   const account = await wechat.scanner.confirm()

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { ServerClock } from '../../lib/protocol/server-clock.ts'
 
@@ -77,13 +77,13 @@ describe.for([true, false])('with a Date header: %s', (hasDate) => {
     expect([held(), held(), held()].at(-1)).toBe(0)
   })
 
-  test('a message that ends a held poll is never placed before it was written', () => {
+  test('a message that ends a held poll is never placed before it was written', async () => {
     const polls = fc.array(fc.tuple(fc.integer({ min: 100, max: 35_000 }), fc.nat(18_000)), { minLength: 1 })
     const property = fc.property(fc.integer({ min: -9 * MINUTE, max: 9 * MINUTE }), polls, (fastBy, steps) => {
       const { call } = client(fastBy, hasDate)
       for (const [heldMs, age] of steps) expect(call(heldMs, [age])[0]).toBeLessThanOrEqual(age + ONE_WAY)
     })
-    fc.assert(property, { seed: 20_270_102 })
+    await fc.assert(property, { seed: 20_270_102 })
   })
 })
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { findLinesBackward } from '../../lib/store/file-lines.ts'
 
@@ -28,5 +28,5 @@ test('lines come whole and last first, however they fall across blocks', async (
     const seen = await Array.fromAsync(findLinesBackward(path, (bytes) => bytes.includes(needle)))
     expect(seen).toEqual(wanted.filter((each) => each.includes(needle)).reverse())
   }
-  await fc.assert(fc.asyncProperty(files, check), { seed: 1, numRuns: 60 })
+  await fc.assert(fc.property(files, check), { seed: 1, numRuns: 60 })
 })

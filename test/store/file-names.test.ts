@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { safeName, withSuffix } from '../../lib/store/file-names.ts'
 
@@ -25,9 +25,9 @@ it('puts a suffix before the whole extension', () => {
   expect(['a.pdf', 'a.tar.gz', 'a'].map((name) => withSuffix(name, '2'))).toEqual(['a-2.pdf', 'a-2.tar.gz', 'a-2'])
 })
 
-it('gives a name that every system accepts, whatever comes in', () => {
+it('gives a name that every system accepts, whatever comes in', async () => {
   const unit = fc.oneof(fc.constantFrom('.', '/', '\\', ' ', '\0', ':', '\ud800'), fc.string({ unit: 'binary' }))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 60, size: 'max' }), (untrusted) => {
       const name = safeName(untrusted) ?? 'none'
       expect(name).not.toMatch(/[<>:"/\\|?*\p{Cc}\p{Cs}]|[. ]$/u)

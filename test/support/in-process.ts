@@ -1,4 +1,5 @@
 // For tests that run the bridge's parts in this process, on a real folder and a fake clock.
+import { createHook } from 'node:async_hooks'
 import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
@@ -34,11 +35,23 @@ export function fakeClock() {
   })
 }
 
+/** Node reads or writes a whole file as one job, which it does not list among its active resources. */
+const fileJobs = new Set<number>()
+createHook({
+  init(id, type, _trigger, resource) {
+    if (type === 'FSREQCALLBACK' && resource.constructor.name.endsWith('Job')) fileJobs.add(id)
+  },
+  after: (id) => void fileJobs.delete(id),
+}).enable()
+
+const isDiskBusy = () =>
+  fileJobs.size > 0 || process.getActiveResourcesInfo().some((name) => /FSReq|CloseReq/.test(name))
+
 /** Resolves when nothing is left to happen but what waits for a timer. */
 export async function settle() {
   for (let quietTurns = 0; quietTurns < 3; quietTurns++) {
     await setImmediate()
-    if (process.getActiveResourcesInfo().some((name) => /FSReq|CloseReq/.test(name))) quietTurns = -1
+    if (isDiskBusy()) quietTurns = -1
   }
 }
 

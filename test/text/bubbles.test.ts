@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { Lexer, marked } from 'marked'
 import { describe, expect, it } from 'vitest'
 import { bubbleCutter } from '../../lib/text/bubbles.ts'
@@ -100,14 +100,14 @@ describe('fences', () => {
     expect(split(`\`\`\`\n${'x'.repeat(32)}\n\`\`\`\`\`\``, 40)).toEqual([`\`\`\`\n${'x'.repeat(32)}\n\`\`\``])
   })
 
-  it('stay balanced in any well-formed answer', () => {
+  it('stay balanced in any well-formed answer', async () => {
     const words = fc.string({ unit: fc.constantFrom('word ', '中文', '。', '😀', 'x'), minLength: 1, maxLength: 40 })
     const fenced = fc
       .tuple(fc.constantFrom('```', '~~~', '````'), fc.array(words, { minLength: 1 }), fc.boolean())
       .map(([marker, lines, inList]) => (inList ? ['- item'] : []).concat(`${marker}py`, lines, marker))
       .map((lines) => lines.join(lines[0] === '- item' ? '\n  ' : '\n'))
     const codeOf = (text) => visible(codeIn(text).reduce((all, block) => all + block.text, ''))
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.oneof(words, fenced), { minLength: 1 }), fc.integer({ min: 40, max: 200 }), (all, n) => {
         const text = all.join('\n\n')
         const bubbles = split(text, n)
@@ -119,13 +119,13 @@ describe('fences', () => {
   })
 })
 
-it('loses nothing and keeps the order, for any text and any limits', () => {
+it('loses nothing and keeps the order, for any text and any limits', async () => {
   const marks = ['\n', '\n\n', ' ', '\t', '\r', '\u3000', '```', '\n```\n', '\n~~~js\n', '\n- ', '\n> ', '\n# ', '。']
   const odd = ['\n|a|\n|-|\n|', ' '.repeat(70), '`'.repeat(45), '\u0301'.repeat(50), 'x'.repeat(60), '\n    ', '👨‍👩‍👧']
   const unit = fc.oneof(fc.constantFrom(...marks, ...odd), fc.string({ unit: 'grapheme', maxLength: 8 }))
   const words = (text) => text.replace(/[\s!-/:-@[-`{-~！-／：-＠［-｀｛-～]/g, '')
   const texts = fc.string({ unit, maxLength: 80, size: 'max' }).filter((text) => text.trim() !== '')
-  fc.assert(
+  await fc.assert(
     fc.property(texts, fc.array(fc.integer({ min: 40, max: 160 }), { minLength: 1 }), (text, limits) => {
       for (const { offset, limit, ...bubble } of cutAll(text, ...limits)) {
         expect(bubble.text.isWellFormed()).toBe(true)

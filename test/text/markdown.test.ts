@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { bubbleCutter } from '../../lib/text/bubbles.ts'
 import { screenOf } from '../support/wechat/screen.ts'
@@ -86,7 +86,7 @@ it.each([
 
 const limits = fc.oneof(fc.constant(2000), fc.integer({ min: 40, max: 120 }))
 
-it('shows every letter, digit and operator of an answer, wherever it stands and is cut', () => {
+it('shows every letter, digit and operator of an answer, wherever it stands and is cut', async () => {
   const phrase = fc.constantFrom(...FRAGILE, '好的', 'word', '5 - 3 + 1 > 2', '2 * 3', 'a|b', '`', 'f(*a,**b)', 'D:\\')
   const wrapped = fc
     .tuple(phrase, fc.constantFrom('%', '%', '**见 % 吧**', '[见 % 吧](https://a.test)', '（%）'))
@@ -99,7 +99,7 @@ it('shows every letter, digit and operator of an answer, wherever it stands and 
       words: parts.map(({ words }) => words.replace(/[`|]/, '')).join(''),
       source: form.replace('%', () => parts.map(({ source }) => source).join(gap)),
     }))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { minLength: 1, maxLength: 6 }), limits, (lines, limit) => {
       const bubbles = bubblesOf(lines.map(({ source }) => source).join('\n'), limit)
       expect(missing(lines.map(({ words }) => words).join(''), bubbles.map(screenOf).join(''))).toBe('')
@@ -108,11 +108,11 @@ it('shows every letter, digit and operator of an answer, wherever it stands and 
   )
 })
 
-it('loses no letter to any jumble of marks, nor what is appended to a bubble', () => {
+it('loses no letter to any jumble of marks, nor what is appended to a bubble', async () => {
   const marks = '* ** _ __ ` `` ~ ~~ # > - + | [ ] ( ) ! : \\ < <b> <!-- https://a.test 中 文 a 😀'.split(' ')
   const unit = fc.constantFrom(...marks, ' ', '\n', '\n\n', '\n```\n', '\n|-|-|\n', '\n    ')
   const letters = (text) => text.replace(/<(?=https)|[^中文<]/g, '')
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 40, size: 'max' }), limits, (text, limit) => {
       const screens = bubblesOf(text, limit).map((bubble) => screenOf(`${bubble}\n\n**end**`))
       expect(missing(letters(text), screens.join(''))).toBe('')
