@@ -25,12 +25,12 @@ export default defineConfig({
       { test: { ...IN_DSH, name: 'chaos', include: ['test/chaos/*.test.ts'] } },
       { test: { ...IN_DSH, name: 'windows', include: process.platform === 'win32' ? ['test/windows/*.test.ts'] : [] } },
       {
-        // Last and alone: loading DSH's page takes seconds of processor time, and many times that beside booting DSHs.
+        // Last and two at a time: loading DSH's page takes seconds of processor time, and many times that beside booting DSHs.
         test: {
           ...IN_DSH,
           name: 'browser',
           include: ['test/e2e/browser/*.test.ts'],
-          fileParallelism: false,
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
       },

@@ -34,7 +34,8 @@ export interface GuiOptions {
 export async function openGui(dsh: Dsh, { language = 'en', colorScheme = 'light' }: GuiOptions = {}): Promise<Page> {
   if (!executablePath) throw new Error('No browser: put chromium on PATH, or set CHROMIUM_PATH')
   // No name resolves, so neither the page nor the browser itself reaches beyond this computer.
-  launched ??= chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] })
+  const offline = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
+  launched ??= chromium.launch({ executablePath, args: [offline, '--disable-gpu'] })
   const locale = language === 'zh' ? 'zh-CN' : 'en-US'
   const page = await (await launched).newPage({ locale, colorScheme, viewport: { width: 1100, height: 860 } })
   page.setDefaultTimeout(PATIENCE_MS)
