@@ -91,7 +91,8 @@ export class Replies {
       .slice(0, MOST_LISTED)
       .map((records) => wording.notice.aged(nameInNotice(records, wording), ageOf(records)))
     const retriable = leads.filter(({ arrival }) => !['turn', 'command', 'control'].includes(arrival.kind)).length
-    const text = wording.notice.stale(items, requests.length - items.length, retriable)
+    const hasTurn = leads.some(({ arrival }) => arrival.kind === 'turn')
+    const text = wording.notice.stale(items, requests.length - items.length, retriable, hasTurn)
     return enclose({ to: leads[0]?.arrival.from ?? '', kind: 'answer', message: leads[0]?.id, text })
   }
 

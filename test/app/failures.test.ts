@@ -105,6 +105,14 @@ describe('a command', () => {
     expect(shown().join()).toContain('is no longer a guest')
   })
 
+  it('that a first poll replays is to be sent again, as “go on” would not carry it out', async () => {
+    const { world, shown } = await start()
+    world.isFirstPoll = true
+    for (const name of ['/stop', '/new']) world.write(OWNER, name, HOUR)
+    await pass(MINUTE)
+    expect(shown()).toEqual([expect.stringMatching(/“\/stop”.*“\/new”.*\nSend it again if you still want it\.$/s)])
+  })
+
   it.each([
     ['/history 2', '/history'],
     ['/model new', '/model'],

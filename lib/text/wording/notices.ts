@@ -88,12 +88,12 @@ export const zh = {
     stoppedAtDesktop: (subject: string, again: Again | undefined): string =>
       `⏹ ${subject}已在电脑上被停止。${again ? `发 ${again} 重试。` : ''}`,
     aged: (subject: string, ms: number): string => `${subject}${timeZh(ms)}前`,
-    stale: (items: string[], more: number, retriable: number): string =>
+    stale: (items: string[], more: number, retriable: number, hasTurn: boolean): string =>
       lines(
         '⏸ 电脑有一阵子不在线，下面的任务已经过时，没有自动执行：',
         ...items.map((item) => `· ${item}`),
         more > 0 && `……还有 ${more} 条`,
-        ['还需要的话，发“继续”。', '还需要的话，发 /retry。'][retriable] ??
+        [hasTurn ? '还需要的话，发“继续”。' : '还需要的话，请再发一次。', '还需要的话，发 /retry。'][retriable] ??
           '发 /retry 挑着执行，或发 /retry all 全部执行。',
       ),
     lostWork: (items: string[], hasGoal: boolean, isElsewhere: boolean): string =>
@@ -218,13 +218,14 @@ export const en: typeof zh = {
     stoppedAtDesktop: (subject, again) =>
       `⏹ ${capital(subject)} was stopped on the computer.${again ? ` Send ${again} to try again.` : ''}`,
     aged: (subject, ms) => `${subject}, ${timeEn(ms)} ago`,
-    stale: (items, more, retriable) =>
+    stale: (items, more, retriable, hasTurn) =>
       lines(
         '⏸ The computer was offline for a while, so this was not carried out unasked:',
         ...items.map((item) => `· ${item}`),
         more > 0 && `…and ${count(more, 'other')}`,
-        ['Send “go on” if you still want it.', 'Send /retry if you still want it.'][retriable] ??
-          'Send /retry to pick, or /retry all to run them all.',
+        [`Send ${hasTurn ? '“go on”' : 'it again'} if you still want it.`, 'Send /retry if you still want it.'][
+          retriable
+        ] ?? 'Send /retry to pick, or /retry all to run them all.',
       ),
     lostWork: (items, hasGoal, isElsewhere) =>
       lines(
