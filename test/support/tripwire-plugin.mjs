@@ -4,6 +4,7 @@
 import fs from 'node:fs'
 import { open } from 'node:fs/promises'
 import { syncBuiltinESMExports } from 'node:module'
+import { aborted } from 'node:util'
 
 const JOURNAL_LINE = /^\{"v":\d+,"n":/
 const wire = JSON.parse(process.env.TRIPWIRE ?? 'null')
@@ -57,6 +58,8 @@ function watchNetwork() {
     const endpoint = new URL(resource.url ?? resource).pathname.split('/').at(-1)
     const call = `${endpoint} ${typeof options?.body === 'string' ? options.body : ''}`
     if (trips(`request ${call}`)) await end()
+    // A quit takes a while, and an answer of the model's in that time would carry the turn past the chosen moment.
+    if (isTripped && wire.signal && endpoint === 'completions') await aborted(options.signal, never)
     const response = await fetch(resource, options)
     if (trips(`response ${call}`)) await end()
     return response
