@@ -32,7 +32,8 @@ describe.concurrent('the data folder', () => {
     expect(model.prompts).toEqual(['one', 'two', 'three', 'four'])
     expect(model.requests.at(-1)!.prompts).toEqual(model.prompts)
     expect(phone.texts.slice(1)).toEqual(['first answer', 'echo: two', 'echo: three', 'echo: four'])
-    expect(rig.journal().map(({ n }) => n)).toEqual(rig.journal().map((_, index) => index + 1))
+    const numbers = rig.journal().map(({ n }) => n)
+    expect(numbers).toEqual(numbers.map((_, index) => index + 1))
   })
 
   it("has a checkpoint that the plugin and its command line share, and that follows the journal's edits", async () => {

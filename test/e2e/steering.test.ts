@@ -44,7 +44,8 @@ describe.concurrent('correcting a running turn', () => {
     release(rig, 'install')
     await hears(rig, 'echo: 再跑测试')
     expect(told(rig, /搭好了|echo/)).toEqual(['搭好了', 'echo: 不对，用 pnpm', 'echo: 再跑测试'])
-    expect(told(rig, '在排队')).toHaveLength(1)
+    // The last message may also get a notice about the second turn.
+    expect(told(rig, /在排队.*搭环境/s)).toHaveLength(1)
   })
 
   it('gives the text, or the newest waiting message, to the turn, and ends it with that turn', async () => {
