@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { type Life, type Plan, planRun, whenDelivered } from '../../tools/chaos/plan.ts'
+import { type Life, type Plan, planRun } from '../../tools/chaos/plan.ts'
 import { runChaos } from '../../tools/chaos/run.ts'
 import { type Sabotage, sabotaged, SABOTAGES } from '../../tools/chaos/sabotage.ts'
 import { type Task, taskAt } from '../../tools/chaos/tasks.ts'
 import { template } from '../support/home.ts'
-import { afterState, beforeState, type Wire } from '../support/tripwire.ts'
+import { beforeState, type Wire } from '../support/tripwire.ts'
 
 const namesOf = (faults: Record<string, string[]>) => Object.keys(faults).filter((name) => faults[name]!.length > 0)
 
@@ -16,7 +16,11 @@ function planOf(task: Task, wire?: Wire): Plan {
   return { tasks: [task], lives }
 }
 
-const afterItsTurn = (at: string) => ({ after: whenDelivered(taskAt(0, 'text')), at, flush: true })
+/** It names the task, since the reply to a person's /next may be journaled before the task has done anything. */
+const atItsAnswer = (moment: 'write' | 'written') => ({
+  at: `^${moment} .*"id":"${taskAt(0, 'text').id}","state":"replied"`,
+  flush: true,
+})
 
 describe('a short chaos run', { timeout: 300_000 }, () => {
   it('counts no fault', async () => {
@@ -36,7 +40,7 @@ describe('a short chaos run', { timeout: 300_000 }, () => {
     [
       'blind-recovery',
       ['side effects repeated', 'messages put to the model twice'],
-      planOf(taskAt(0, 'shell'), afterItsTurn(beforeState('replied'))),
+      planOf(taskAt(0, 'shell'), atItsAnswer('write')),
     ],
     ['unseen-yes', ['work that ran without consent'], planOf(taskAt(0, 'approval', { decision: 'early-yes' }))],
     [
@@ -47,7 +51,7 @@ describe('a short chaos run', { timeout: 300_000 }, () => {
     [
       'forgotten-jobs',
       ['awaited work that ended in silence'],
-      planOf(taskAt(0, 'job', { jobMs: 5000 }), afterItsTurn(afterState('replied'))),
+      planOf(taskAt(0, 'job', { jobMs: 5000 }), atItsAnswer('written')),
     ],
   ])('with the sabotage %s counts %j', async (sabotage, names, plan) => {
     expect(namesOf((await runChaos(plan, { sabotage })).faults)).toEqual(names)
