@@ -133,7 +133,7 @@ function planTask(index: number, { share, below, pick }: Dice): Task {
   })
 }
 
-export const whenDelivered = ({ id }: Task) => `^write .*"id":"${id}","state":"delivered"`
+const whenDelivered = ({ id }: Task) => `^write .*"id":"${id}","state":"delivered"`
 
 function planWire(task: Task, { share, below, pick }: Dice): Wire {
   const after = whenDelivered(task)

@@ -93,8 +93,9 @@ export const zh = {
         '⏸ 电脑有一阵子不在线，下面的任务已经过时，没有自动执行：',
         ...items.map((item) => `· ${item}`),
         more > 0 && `……还有 ${more} 条`,
-        [hasTurn ? '还需要的话，发“继续”。' : '还需要的话，请再发一次。', '还需要的话，发 /retry。'][retriable] ??
-          '发 /retry 挑着执行，或发 /retry all 全部执行。',
+        retriable === 0 && (hasTurn ? '还需要的话，发“继续”。' : '还需要的话，请再发一次。'),
+        retriable === 1 && '还需要的话，发 /retry。',
+        retriable > 1 && '发 /retry 挑着执行，或发 /retry all 全部执行。',
       ),
     lostWork: (items: string[], hasGoal: boolean, isElsewhere: boolean): string =>
       lines(
@@ -223,9 +224,9 @@ export const en: typeof zh = {
         '⏸ The computer was offline for a while, so this was not carried out unasked:',
         ...items.map((item) => `· ${item}`),
         more > 0 && `…and ${count(more, 'other')}`,
-        [`Send ${hasTurn ? '“go on”' : 'it again'} if you still want it.`, 'Send /retry if you still want it.'][
-          retriable
-        ] ?? 'Send /retry to pick, or /retry all to run them all.',
+        retriable === 0 && `Send ${hasTurn ? '“go on”' : 'it again'} if you still want it.`,
+        retriable === 1 && 'Send /retry if you still want it.',
+        retriable > 1 && 'Send /retry to pick, or /retry all to run them all.',
       ),
     lostWork: (items, hasGoal, isElsewhere) =>
       lines(
