@@ -1,13 +1,14 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { logged } from '../support/chat.ts'
 import { startRig } from '../support/e2e.ts'
+import { textAt } from '../support/files.ts'
 
 it('stays off with a clear reason while the config is wrong, and starts once it is mended', async () => {
   const rig = await startRig({ config: { turnTimeoutMs: '10 分钟' } })
   const path = join(rig.dataDir, 'startup-error.txt')
-  const reason = () => (existsSync(path) ? readFileSync(path, 'utf8') : '')
+  const reason = () => textAt(path) ?? ''
   async function expectReason(pattern: RegExp) {
     await rig.until(() => pattern.test(reason()), { what: String(pattern) })
     await logged(rig, pattern)

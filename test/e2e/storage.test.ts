@@ -1,10 +1,11 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { localDay } from '../../lib/store/files.ts'
 import { WORDING } from '../../lib/text/wording/index.ts'
 import { allSent, logged, said } from '../support/chat.ts'
 import { call, gate, hang, type Rig, startRig } from '../support/e2e.ts'
+import { textAt } from '../support/files.ts'
 import { smallDisk } from '../support/full-disk.ts'
 import { damaged, DAY, journalFiles } from '../support/in-process.ts'
 
@@ -12,7 +13,7 @@ const { notice, startup, status } = WORDING.en
 const config = { language: 'en' }
 
 const newestJournal = (rig: Rig) => join(rig.dataDir, journalFiles(rig.dataDir).at(-1)!)
-const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '')
+const read = (path: string) => textAt(path) ?? ''
 const startupError = (rig: Rig) => read(join(rig.dataDir, 'startup-error.txt'))
 
 describe.concurrent('the data folder', () => {

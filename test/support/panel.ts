@@ -1,9 +1,9 @@
 // The panel's calls without a browser, and the packed command line.
 import { spawn } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import type { Overview, Request } from '../../lib/panel/api.ts'
 import type { Dsh } from './dsh.ts'
+import { filesUnder, textAt } from './files.ts'
 import { template } from './home.ts'
 import { type Env, hostEnv } from './host.ts'
 import type { Rig } from './rig.ts'
@@ -89,9 +89,7 @@ export async function cli(home: string, args: string[], env: Env = {}) {
 
 /** Which of the credential store and the plugin's own files hold `secret`, relative to the home. */
 export function filesHolding(home: string, secret: string) {
-  const entries = readdirSync(join(home, 'wechat-queue'), { recursive: true, withFileTypes: true })
-  const ours = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name))
-  return [join(home, '.credentials.yaml'), ...ours]
-    .filter((path) => existsSync(path) && readFileSync(path, 'utf8').includes(secret))
+  return [join(home, '.credentials.yaml'), ...filesUnder(join(home, 'wechat-queue'))]
+    .filter((path) => textAt(path)?.includes(secret))
     .map((path) => relative(home, path).replaceAll('\\', '/'))
 }

@@ -1,10 +1,11 @@
 // The packed plugin in the real DSH, between a fake WeChat and a scripted model. Tests take it from e2e.ts.
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { renameSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { HandOver } from '../../lib/store/hand-over.ts'
 import { knock } from '../../lib/store/lock.ts'
 import { type Dsh, spawnDsh } from './dsh.ts'
+import { namesIn, textAt } from './files.ts'
 import { freshHome, profileOf, remove } from './home.ts'
 import type { Env } from './host.ts'
 import { startModel } from './model.ts'
@@ -57,8 +58,8 @@ function pluginRows(plugins: RigOptions['plugins'] = []) {
 
 /** The day files whose names match, oldest first. */
 function readDays(dir: string, pattern: RegExp) {
-  const names = existsSync(dir) ? readdirSync(dir).filter((name) => pattern.test(name)) : []
-  return names.sort().map((name) => readFileSync(join(dir, name), 'utf8'))
+  const names = namesIn(dir).filter((name) => pattern.test(name))
+  return names.sort().flatMap((name) => textAt(join(dir, name)) ?? [])
 }
 
 function parseLine(line: string) {
